@@ -1,0 +1,94 @@
+#include "semantics/comparison.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <cmath>
+#include <cstring>
+
+#include "semantics/diagnosis.hpp"
+#include "semantics/fast_reference.hpp"
+
+namespace bcast {
+namespace {
+
+bool shape_fits(const Shape& expected, const Shape& actual, const OutputLimits& limits) {
+    if (actual == expected) return true;
+    const int64_t count = element_count(expected);
+    return limits.at_least_2d && expected.size() < 2 && (actual == Shape{count, 1} || actual == Shape{1, count});
+}
+
+bool is_close(const Trial& trial, Number expected, Number actual) {
+    const Type type = trial.expected->type;
+    if (!is_float(type)) return actual == expected;
+    // An f16 result that comes back as f32 is rounded as the model would have it.
+    return std::abs(rounded(type, actual) - expected) <= trial.tolerance.around(expected);
+}
+
+struct Mismatches {
+    int64_t first = 0;
+    int64_t count = 0;
+};
+
+Mismatches find_mismatches(const Trial& trial, const Tensor& actual) {
+    const Computation& expected = *trial.expected;
+    const bool fast = !trial.item->has("rule") && !trial.item->has("beyond");
+    const int64_t size = actual.size();
+    Mismatches mismatches;
+    const auto check = [&](int64_t index, Number right, Number given) {
+        if (!is_close(trial, right, given) && mismatches.count++ == 0) mismatches.first = index;
+    };
+    std::array<double, reference_run_length> right;
+    std::array<double, reference_run_length> given;
+    for (int64_t first = 0; first < size; first += std::ssize(right)) {
+        const size_t length = std::min(std::ssize(right), size - first);
+        if (fast) {
+            reference_run(expected, first, {right.data(), length});
+            actual.read(first, {given.data(), length});
+            if (std::memcmp(right.data(), given.data(), length * sizeof(double)) == 0) continue;
+        }
+        for (size_t i = 0; i < length; ++i) {
+            const auto index = first + static_cast<int64_t>(i);
+            if (!fast) {
+                check(index, reference_at(expected, index), actual.at(index));
+            } else if (right[i] != given[i]) {
+                check(index, right[i], given[i]);
+            }
+        }
+    }
+    return mismatches;
+}
+
+std::string number_text(Type type, Number value) {
+    if (!is_float(type)) return fmt::format("{:.0f}", value);
+    return type == Type::f64 ? fmt::format("{}", static_cast<double>(value))
+                             : fmt::format("{}", static_cast<float>(value));
+}
+
+}  // namespace
+
+Outcome compare(const Trial& trial, const Tensor& actual, const OutputLimits& limits) {
+    if (!trial.expected)
+        return {Status::accepted_invalid, fmt::format("incompatible shapes gave {}", to_text(actual.shape))};
+    const Computation& expected = *trial.expected;
+    if (!shape_fits(expected.shape, actual.shape, limits)) {
+        return {Status::wrong_shape,
+                fmt::format("shape is {}, should be {}", to_text(actual.shape), to_text(expected.shape))};
+    }
+    if (actual.type != expected.type && !(limits.only_f32 && actual.type == Type::f32)) {
+        return {Status::wrong_type,
+                fmt::format("type is {}, should be {}", info(actual.type).name, info(expected.type).name)};
+    }
+    const auto [first, count] = find_mismatches(trial, actual);
+    if (count == 0) return {};
+    // The simple reference has the last word before an engine is blamed.
+    const Number right = reference_at(expected, first);
+    if (is_close(trial, right, actual.at(first))) throw std::logic_error("the two references disagree");
+    const std::string mistake = diagnose(trial, actual, first);
+    return {Status::wrong_value,
+            fmt::format("out{} is {}, should be {}{}{} ({} of {} wrong)", position_text(expected.shape, first),
+                        number_text(actual.type, actual.at(first)), number_text(expected.type, right),
+                        mistake.empty() ? "" : ": ", mistake, count, actual.size())};
+}
+
+}  // namespace bcast

@@ -1,0 +1,97 @@
+#pragma once
+
+#include <array>
+#include <cstdint>
+#include <string>
+#include <string_view>
+
+namespace bcast {
+
+enum class Status : uint8_t {
+    wrong_value,
+    wrong_shape,
+    wrong_type,
+    crash,
+    timeout,
+    unstable,
+    runtime_error,
+    fallback,
+    accepted_invalid,
+    unsupported,
+    skipped,
+    claimed,
+    pass
+};
+
+struct StatusInfo {
+    Status status;
+    std::string_view name;
+    std::string_view words;  ///< As reports put it.
+    int harm;                ///< A change to more harm is a regression.
+};
+
+/// In the order that reports use: silent wrong answers first.
+inline constexpr std::array<StatusInfo, 13> status_table{{
+    {Status::wrong_value, "wrong-value", "wrong value", 4},
+    {Status::wrong_shape, "wrong-shape", "wrong shape", 4},
+    {Status::wrong_type, "wrong-type", "wrong type", 4},
+    {Status::crash, "crash", "crash", 4},
+    {Status::timeout, "timeout", "timeout", 4},
+    {Status::unstable, "unstable", "unstable", 4},
+    {Status::runtime_error, "runtime-error", "runtime error", 2},
+    {Status::fallback, "fallback", "fallback to cpu", 1},
+    {Status::accepted_invalid, "accepted-invalid", "invalid shapes accepted", 3},
+    {Status::unsupported, "unsupported", "unsupported", 2},
+    {Status::skipped, "skipped", "skipped", 0},
+    {Status::claimed, "claimed", "claimed", 0},
+    {Status::pass, "pass", "pass", 0},
+}};
+
+constexpr const StatusInfo& info(Status status) {
+    return status_table[static_cast<size_t>(status)];
+}
+
+constexpr bool is_silently_wrong(Status status) {
+    return status <= Status::wrong_type;
+}
+
+/// Whether reading or writing out of bounds can lead here, so that the outcome may be chance or another case's doing.
+constexpr bool may_be_chance(Status status) {
+    return status <= Status::unstable;
+}
+
+/// Whether the status says something against the engine, if only that it lacks a feature.
+constexpr bool is_failure(Status status) {
+    return status <= Status::unsupported;
+}
+
+/// Whether an engine was really put to the test.
+constexpr bool is_checked(Status status) {
+    return status < Status::unsupported || status == Status::pass;
+}
+
+struct Outcome {
+    Status status = Status::pass;
+    std::string detail = {};
+    std::string kernel = {};
+
+    bool operator==(const Outcome&) const = default;
+};
+
+/// One row of results.
+struct Result {
+    std::string id;
+    Outcome outcome;
+    std::string as_run;  ///< The shapes that the engine was given, where they are not the id's.
+    std::string suite;
+};
+
+/// Adds to the detail which of a case's trials went wrong, unless it was the first, and reads that back.
+void note_trial(Outcome& outcome, int index);
+int noted_trial(const Outcome& outcome);
+
+/// What outcomes with one cause have in common: the message without its paths, addresses and numbers. Nothing for
+/// outcomes whose detail describes the case instead.
+std::string message_class(const Outcome& outcome);
+
+}  // namespace bcast

@@ -1,0 +1,110 @@
+#include "support/files.hpp"
+
+#include <fcntl.h>
+#include <fmt/core.h>
+#include <sys/file.h>
+
+#include <cstring>
+
+#include "support/error.hpp"
+
+namespace bcast {
+namespace {
+
+constexpr size_t piece_size = 1 << 16;
+
+[[noreturn]] void fail(std::string_view action, const Path& path) {
+    throw InputError(fmt::format("cannot {} {}: {}", action, path.string(), std::strerror(errno)));
+}
+
+}  // namespace
+
+void read_in_pieces(const Path& path, const std::function<void(std::string_view)>& take) {
+    const Descriptor file(open(path.c_str(), O_RDONLY | O_CLOEXEC));
+    if (!file) fail("read", path);
+    std::string piece(piece_size, '\0');
+    while (const ssize_t size = TEMP_FAILURE_RETRY(read(file.get(), piece.data(), piece.size()))) {
+        if (size < 0) fail("read", path);
+        take({piece.data(), static_cast<size_t>(size)});
+    }
+}
+
+void require_text(const Path& path, std::string_view content) {
+    if (content.find('\0') != std::string_view::npos) {
+        throw InputError(fmt::format("{} is UTF-16 or binary; save it as UTF-8 text", path.string()));
+    }
+}
+
+std::string read_text(const Path& path) {
+    std::string text;
+    read_in_pieces(path, [&](std::string_view piece) {
+        require_text(path, piece);
+        text += piece;
+    });
+    return text;
+}
+
+void make_folder(const Path& path) {
+    std::error_code error;
+    std::filesystem::create_directories(path, error);
+    if (error) throw InputError(fmt::format("cannot create folder {}: {}", path.string(), error.message()));
+}
+
+AtomicFile::AtomicFile(Path path) : path_(std::move(path)) {
+    const Path folder = path_.has_parent_path() ? path_.parent_path() : ".";
+    make_folder(folder);
+    temporary_ = folder / fmt::format(".{}.{}", path_.filename().string(), getpid());
+    // A nameless file leaves nothing behind even after SIGKILL. Network file systems do not have them.
+    file_ = Descriptor(open(folder.c_str(), O_TMPFILE | O_WRONLY | O_CLOEXEC, 0666));
+    if (file_) return;
+    nameless_ = false;
+    file_ = Descriptor(open(temporary_.c_str(), O_CREAT | O_TRUNC | O_WRONLY | O_CLOEXEC, 0666));
+    if (!file_) fail("write", path_);
+}
+
+AtomicFile::~AtomicFile() {
+    unlink(temporary_.c_str());
+}
+
+void AtomicFile::write(std::string_view bytes) {
+    buffer_ += bytes;
+    if (buffer_.size() >= piece_size) flush();
+}
+
+void AtomicFile::flush() {
+    for (std::string_view rest = buffer_; !rest.empty();) {
+        const ssize_t written = TEMP_FAILURE_RETRY(::write(file_.get(), rest.data(), rest.size()));
+        if (written < 0) fail("write", path_);
+        rest.remove_prefix(written);
+    }
+    buffer_.clear();
+}
+
+void AtomicFile::commit() {
+    flush();
+    if (nameless_) {
+        const std::string self = fmt::format("/proc/self/fd/{}", file_.get());
+        unlink(temporary_.c_str());
+        if (linkat(AT_FDCWD, self.c_str(), AT_FDCWD, temporary_.c_str(), AT_SYMLINK_FOLLOW) != 0) fail("write", path_);
+    }
+    if (rename(temporary_.c_str(), path_.c_str()) != 0) fail("write", path_);
+}
+
+void write_file(const Path& path, std::string_view bytes) {
+    AtomicFile file(path);
+    file.write(bytes);
+    file.commit();
+}
+
+Descriptor lock_folder(const Path& path) {
+    make_folder(path);
+    Descriptor folder(open(path.c_str(), O_RDONLY | O_DIRECTORY | O_CLOEXEC));
+    if (!folder) fail("open", path);
+    if (flock(folder.get(), LOCK_EX | LOCK_NB) != 0 && errno == EWOULDBLOCK) {
+        throw InputError(
+            fmt::format("another bcast is writing to {}; wait for it, or choose another folder", path.string()));
+    }
+    return folder;
+}
+
+}  // namespace bcast
