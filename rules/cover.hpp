@@ -1,0 +1,23 @@
+#pragma once
+
+#include "rules/rule_finder.hpp"
+
+namespace bcast {
+
+/// A rule and the rows that it is the first to cover.
+struct Covering {
+    Rule rule;
+    uint16_t group;
+    Rows rows;
+};
+
+/// For each group but 0, rules that cover all its rows and no row of another group. Rows that no good rule covers
+/// get a rule each, by id. Ordered by group, then the largest first.
+std::vector<Covering> exact_cover(const CaseTable& table, Groups groups);
+
+/// Rules for the same rows, where the first that matches a row decides it. So a later rule need not leave out what an
+/// earlier one took, and the list is shorter. Covered rows move to `any_group`. With `only`, just those rows need
+/// rules.
+std::vector<Covering> decision_list(const CaseTable& table, Groups& groups, const Rows* only = nullptr);
+
+}  // namespace bcast

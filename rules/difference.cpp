@@ -1,0 +1,81 @@
+#include "rules/difference.hpp"
+
+#include <algorithm>
+
+#include "rules/findings.hpp"
+#include "support/hash.hpp"
+
+namespace bcast {
+namespace {
+
+uint32_t short_hash(std::string_view id) {
+    return static_cast<uint32_t>(hash_text(id));
+}
+
+std::optional<Change> change_between(const ResultTable::Kind& before, const ResultTable::Kind& after) {
+    if (before.status == after.status) {
+        if (before.kernel == after.kernel || before.kernel.empty() || after.kernel.empty()) return std::nullopt;
+        return Change{Trend::moved, before.kernel, after.kernel, false, {}};
+    }
+    const Trend trend = after.status == Status::pass && is_failure(before.status) ? Trend::fixed
+                        : is_failure(after.status) && !is_failure(before.status)  ? Trend::broken
+                                                                                  : Trend::changed;
+    const bool worse = info(after.status).harm > info(before.status).harm;
+    return Change{trend, std::string(info(before.status).name), std::string(info(after.status).name), worse, {}};
+}
+
+}  // namespace
+
+RowIndex::RowIndex(const CaseTable& cases) : cases_(cases) {
+    rows_by_hash_.reserve(cases.size());
+    for (Row row = 0; row < cases.size(); ++row) rows_by_hash_.emplace_back(short_hash(cases.id(row)), row);
+    std::sort(rows_by_hash_.begin(), rows_by_hash_.end());
+}
+
+std::optional<Row> RowIndex::find(std::string_view id) const {
+    const uint32_t hash = short_hash(id);
+    auto entry = std::lower_bound(rows_by_hash_.begin(), rows_by_hash_.end(), std::pair(hash, Row{0}));
+    for (; entry != rows_by_hash_.end() && entry->first == hash; ++entry) {
+        if (cases_.id(entry->second) == id) return entry->second;
+    }
+    return std::nullopt;
+}
+
+bool Difference::is_worse() const {
+    return std::any_of(changes.begin(), changes.end(), [](const Change& change) { return change.worse; });
+}
+
+Difference difference(const ResultTable& older, const ResultTable& newer) {
+    Difference result;
+    std::optional<RowIndex> index;
+    GroupNumbers numbers;
+    Groups groups(newer.size(), any_group);
+    for (Row row = 0; row < newer.size(); ++row) {
+        const std::string id = newer.cases().id(row);
+        std::optional<Row> old_row = row;
+        if (row >= older.size() || older.cases().id(row) != id)
+            old_row = (index ? *index : index.emplace(older.cases())).find(id);
+        if (newer.status(row) == Status::skipped) continue;
+        if (!old_row || older.status(*old_row) == Status::skipped) {
+            ++result.only_new;
+            continue;
+        }
+        ++result.compared;
+        const auto change = change_between(older.kind(*old_row), newer.kind(row));
+        groups[row] = change ? numbers.number_of(change->before + '\n' + change->after) : 0;
+        if (groups[row] > result.changes.size()) result.changes.push_back(*change);
+    }
+    const uint64_t ran_before = older.size() - count_of(older.counts(), Status::skipped);
+    result.only_old = ran_before - std::min(ran_before, result.compared);
+    for (Covering& covering : exact_cover(newer.cases(), std::move(groups))) {
+        Change& change = result.changes[covering.group - 1];
+        change.count += covering.rows.size();
+        change.rules.push_back(std::move(covering));
+    }
+    std::stable_sort(result.changes.begin(), result.changes.end(), [](const Change& left, const Change& right) {
+        return std::tuple(left.trend, !left.worse, right.count) < std::tuple(right.trend, !right.worse, left.count);
+    });
+    return result;
+}
+
+}  // namespace bcast

@@ -1,0 +1,64 @@
+#pragma once
+
+#include <map>
+
+#include "rules/rule.hpp"
+#include "semantics/result.hpp"
+#include "semantics/target_name.hpp"
+#include "support/files.hpp"
+
+namespace bcast {
+
+/// The outcomes that a case may have, one bit a status. With several, the case is unstable.
+using StatusSet = uint16_t;
+
+constexpr StatusSet only(Status status) {
+    return static_cast<StatusSet>(1U << static_cast<unsigned>(status));
+}
+constexpr bool allows(StatusSet set, Status status) {
+    return (set & only(status)) != 0;
+}
+
+/// "wrong-value or crash"
+std::string statuses_text(StatusSet statuses);
+
+struct Expectation {
+    StatusSet statuses = only(Status::pass);
+    Rule rule;
+    std::string comment = {};                   ///< At the end of its line.
+    std::vector<std::string> lines_above = {};  ///< Comment lines.
+    size_t line = 0;
+
+    bool has_comments() const { return !comment.empty() || !lines_above.empty(); }
+};
+
+struct Section {
+    std::vector<std::string> lines_above;
+    /// The first that matches a case decides. A case that none matches must pass.
+    std::vector<Expectation> expectations;
+};
+
+/// The known failures of one target. A section holds for the cases of one suite, where its rules are known to be exact.
+struct Expected {
+    std::vector<std::string> opening_lines;
+    std::map<std::string, Section, std::less<>> sections;
+    std::vector<std::string> closing_lines;
+};
+
+/// Errors begin with `source` and the line.
+Expected parse_expected(std::string_view text, std::string_view source);
+std::string to_text(const Expected& expected);
+
+/// The expected file that holds a target.
+struct Baseline {
+    Expected expected;
+    std::string file;  ///< Within the expected folder. Empty if there is none.
+    bool borrowed = false;
+};
+
+Path expected_file_of(const TargetName& target);
+
+/// The target's own file; else that of its release without the label; else the nearest earlier release's.
+Baseline load_baseline(const Path& folder, const TargetName& target);
+
+}  // namespace bcast

@@ -1,0 +1,57 @@
+#pragma once
+
+#include <functional>
+#include <memory>
+#include <string>
+#include <variant>
+#include <vector>
+
+#include "semantics/case.hpp"
+
+namespace bcast {
+
+/// A property's value. It is absent, and meets no condition, where the case lacks the operand or axis in question.
+using Value = std::variant<std::monostate, int64_t, std::string>;
+
+/// A case with what many properties need worked out once.
+struct Facts {
+    explicit Facts(const Case& described);
+
+    const Case& item;
+    bool compatible;
+    Shape output;  ///< For incompatible shapes, the first extent other than 1 on each axis.
+    /// The set of stretched operands on each axis, innermost first, once axes of extent 1 are dropped and adjacent
+    /// axes with equal sets are merged.
+    std::vector<unsigned> merged;
+};
+
+enum class PropertyKind : uint8_t { flag, number, word };
+
+/// Results repeat few setups and few operand lists in many pairs, so properties are worked out once for each half.
+enum class Half : uint8_t {
+    setup,     ///< Op, types and keys.
+    operands,  ///< Shapes and sources.
+    both,
+};
+
+struct Property {
+    std::string name;  ///< For a flag, the phrase that says it holds.
+    PropertyKind kind;
+    Half half;
+    std::function<Value(const Facts&)> of;
+    std::string denial = {};              ///< For a flag, the phrase that says it does not.
+    std::vector<std::string> words = {};  ///< Every value of a word, where they can be listed.
+};
+
+using PropertyPointer = std::shared_ptr<const Property>;
+
+/// The vocabulary of rules. Of two properties that explain results equally well, the earlier is chosen.
+const std::vector<PropertyPointer>& vocabulary();
+
+/// The id itself.
+const PropertyPointer& case_property();
+
+/// A key of imported cases that bcast does not know.
+PropertyPointer foreign_key_property(const std::string& key);
+
+}  // namespace bcast
