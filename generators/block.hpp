@@ -1,0 +1,54 @@
+#pragma once
+
+#include "generators/shape_family.hpp"
+#include "rules/rule.hpp"
+
+namespace bcast {
+
+/// One `[[cases]]` table of a suite: the product of its dimensions.
+struct Block {
+    std::string name;  ///< Seeds what is sampled.
+    std::vector<const Op*> ops;
+    std::vector<Type> types;             ///< If empty, each op's main type.
+    std::vector<Type> second_types;      ///< If empty, types are not mixed.
+    std::vector<size_t> operand_counts;  ///< If empty, each op's usual count.
+    ShapeFamily shapes;
+    std::vector<Source> any_source;  ///< Each operand takes each of these.
+    std::vector<std::vector<Source>> source_lists;
+    std::vector<std::pair<std::string, std::vector<std::string>>> keys;
+    bool invalid = false;  ///< Keep the incompatible shapes, and not the compatible ones.
+    uint64_t sample = 0;   ///< If not 0, so many shape lists are drawn for each op and operand count.
+    uint64_t draws = 0;    ///< If not 0, so many whole cases are drawn, each dimension by itself.
+    std::optional<Rule> filter;
+};
+
+/// The value of `then` that stands for a second draw from the block's shapes.
+constexpr std::string_view other_shapes = "other";
+
+/// The cases of one block, op and operand count, by index.
+class CaseSpace {
+public:
+    CaseSpace(const Block& block, const Op& op, size_t operands);
+
+    /// An upper bound on the cases: some indices give none.
+    double size() const;
+    std::optional<Case> at(uint64_t index) const;
+
+private:
+    double source_choices() const;
+    void set_sources(Case& item, uint64_t choice) const;
+    void set_other_shapes(Case& item, uint64_t seed) const;
+
+    const Block* block_;
+    const Op* op_;
+    size_t operands_;
+    uint64_t seed_;
+    std::vector<Type> types_;
+    std::vector<std::vector<Source>> source_lists_;
+    bool sampled_;
+    double shape_choices_;
+};
+
+std::vector<CaseSpace> spaces_of(const Block& block, const Op& op);
+
+}  // namespace bcast

@@ -1,0 +1,30 @@
+#pragma once
+
+#include "generators/block.hpp"
+#include "support/files.hpp"
+
+namespace bcast {
+
+constexpr double max_suite_cases = 1e9;
+
+struct Suite {
+    std::string name;
+    std::string source;  ///< What finds it again: its name if it ships with bcast, else its path.
+    std::string description;
+    std::vector<Case> listed;
+    std::vector<Block> blocks;
+    uint64_t one_in = 1;  ///< Keep about one case in so many, chosen by id.
+};
+
+/// `name` is a suite in `folder`, or the path of a TOML file.
+Suite load_suite(const std::string& name, const Path& folder);
+
+std::vector<std::string> suite_names(const Path& folder);
+
+/// A suite file that lists these cases.
+std::string suite_text(const std::string& description, const std::vector<std::string>& ids);
+
+/// Case ids, one a line, with # for comments.
+std::vector<Case> parse_case_list(std::string_view text, std::string_view source);
+
+}  // namespace bcast
