@@ -1,0 +1,176 @@
+#include "runners/batch_judge.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "semantics/case_id.hpp"
+
+namespace bcast {
+namespace {
+
+/// Where a process is slow to start, so many failures a batch get one each. The rest share one, in fresh nets.
+constexpr size_t fresh_processes_when_slow = 3;
+
+}  // namespace
+
+BatchJudge::BatchJudge(const Target& target, WorkerOptions options, bool isolate)
+    : worker_(target, std::move(options)), pace_(target.pace), min_rank_(target.min_rank), isolate_(isolate) {}
+
+/// Runs every case once, in as many processes as that takes.
+void BatchJudge::run_through(Ids ids, bool share, std::vector<Sighting>& seen) {
+    size_t share_from = share ? 0 : ids.size();
+    size_t alone_until = isolate_ ? ids.size() : 0;
+    while (seen.size() < ids.size()) {
+        const size_t start = seen.size();
+        const Ids part = start < alone_until ? ids.subspan(start, 1) : ids.subspan(start);
+        Attempt attempt = worker_.attempt(part, share_from - std::min(share_from, start), bytes_);
+        const bool finished = attempt.outcomes.size() == part.size();
+        if (attempt.sharing > 0 && !attempt.interrupted) {
+            // No one case is to blame for what happens in a shared net. Its history is run again without sharing.
+            share_from = start + attempt.outcomes.size() + attempt.sharing;
+            continue;
+        }
+        if (attempt.death && finished) {
+            // A memory checker reports at exit.
+            if (part.size() > 1) alone_until = start + part.size();
+            if (part.size() == 1) seen.push_back({*attempt.death, start});
+            continue;
+        }
+        for (Outcome& outcome : attempt.outcomes) seen.push_back({std::move(outcome), start});
+        if (attempt.interrupted) throw Interrupted();
+        if (attempt.death) seen.push_back({*attempt.death, start});
+    }
+}
+
+/// The outcome of the last case in one fresh process, or nothing if the process ended on an earlier one.
+std::optional<Outcome> BatchJudge::last_of(Ids ids, bool share) {
+    const Attempt attempt = worker_.attempt(ids, share ? 0 : ids.size(), bytes_);
+    if (attempt.interrupted) throw Interrupted();
+    if (attempt.death && attempt.outcomes.size() + 1 >= ids.size()) return attempt.death;
+    return attempt.outcomes.size() == ids.size() ? std::optional(attempt.outcomes.back()) : std::nullopt;
+}
+
+Outcome BatchJudge::alone(const std::string& id) {
+    return last_of({&id, 1}, false).value();
+}
+
+bool BatchJudge::control_runs(const Case& refused) {
+    const std::string key = fmt::format("{}/{}/{}", refused.op->name, info(refused.type()).name, refused.key("via"));
+    if (const auto known = controls_.find(key); known != controls_.end()) return known->second;
+    const std::vector<Case> controls = controls_for(refused);
+    return controls_[key] = std::any_of(controls.begin(), controls.end(), [&](const Case& control) {
+               const Status status = alone(to_id(control)).status;
+               return is_silently_wrong(status) || status == Status::pass || status == Status::fallback ||
+                      status == Status::unstable;
+           });
+}
+
+/// What a refusal comes to when it is no runtime error.
+std::optional<Outcome> BatchJudge::excused_refusal(const std::string& id, const Outcome& refusal) {
+    if (refusal.status != Status::runtime_error) return std::nullopt;
+    const Case item = as_run(parse_case(id), min_rank_);
+    if (!control_runs(item)) return Outcome{Status::unsupported, refusal.detail};
+    return item.output_shape() ? std::nullopt : std::optional(Outcome());
+}
+
+/// `history` ends with a case that fares otherwise after the rest than alone. Finds the one that makes the difference.
+std::optional<size_t> BatchJudge::find_culprit(Ids history, Status when_alone) {
+    for (const bool share : {false, true}) {
+        const auto harms = [&](size_t length) {
+            std::vector<std::string> ids(history.begin(), history.begin() + static_cast<ptrdiff_t>(length));
+            ids.push_back(history.back());
+            const auto outcome = last_of(ids, share);
+            return !outcome || outcome->status != when_alone;
+        };
+        size_t harmless = 0;
+        size_t harmful = history.size() - 1;
+        if (harmful == 0 || !harms(harmful)) continue;
+        while (harmless + 1 < harmful) {
+            const size_t middle = (harmless + harmful) / 2;
+            (harms(middle) ? harmful : harmless) = middle;
+        }
+        return harmful - 1;
+    }
+    return std::nullopt;
+}
+
+void BatchJudge::settle_alone(Ids ids, size_t index, const Sighting& sighting,
+                              std::vector<std::optional<Outcome>>& verdicts) {
+    const Outcome again = alone(ids[index]);
+    const Outcome verdict = excused_refusal(ids[index], again).value_or(again);
+    if (again.status == sighting.outcome.status || may_be_chance(again.status)) {
+        verdicts[index] = verdict;
+        return;
+    }
+    const size_t start = sighting.process_start;
+    const auto culprit = find_culprit(ids.subspan(start, index + 1 - start), again.status);
+    // A case that fails now and then can fake a culprit, so it must also hold up alone a few more times.
+    bool steady = culprit.has_value();
+    for (int repeat = 0; steady && repeat < 4; ++repeat) steady = alone(ids[index]).status == again.status;
+    if (!steady) {
+        verdicts[index] = {Status::unstable,
+                           fmt::format("{} in one run and {} in another", info(sighting.outcome.status).name,
+                                       info(verdict.status).name)};
+        return;
+    }
+    verdicts[index] = verdict;
+    // A culprit that fails by itself keeps that verdict, which does not depend on its neighbours.
+    std::optional<Outcome>& blamed = verdicts[start + *culprit];
+    if (!blamed || !may_be_chance(blamed->status)) blamed = {Status::unstable, "damages later cases"};
+}
+
+void BatchJudge::settle(Ids ids, const std::vector<Sighting>& seen, std::vector<std::optional<Outcome>>& verdicts) {
+    std::vector<size_t> lone;
+    std::vector<size_t> together;
+    for (size_t i = 0; i < seen.size(); ++i) {
+        const Outcome& outcome = seen[i].outcome;
+        const bool deserves_process = outcome.status == Status::crash || outcome.status == Status::timeout ||
+                                      pace_ == Pace::forks || lone.size() < fresh_processes_when_slow;
+        if (may_be_chance(outcome.status)) {
+            (deserves_process ? lone : together).push_back(i);
+        } else if (outcome.status != Status::runtime_error) {
+            verdicts[i] = outcome;
+        } else if (!(verdicts[i] = excused_refusal(ids[i], outcome))) {
+            together.push_back(i);
+        }
+    }
+    std::vector<std::string> repeated;
+    repeated.reserve(together.size());
+    for (const size_t i : together) repeated.push_back(ids[i]);
+    std::vector<Sighting> again;
+    run_through(repeated, false, again);
+    for (size_t k = 0; k < together.size(); ++k) {
+        if (again[k].outcome == seen[together[k]].outcome) {
+            verdicts[together[k]] = again[k].outcome;
+        } else {
+            lone.push_back(together[k]);
+        }
+    }
+    std::sort(lone.begin(), lone.end());
+    for (const size_t i : lone) settle_alone(ids, i, seen[i], verdicts);
+}
+
+std::vector<std::optional<Outcome>> BatchJudge::judge(const Batch& batch) {
+    bytes_ = batch.largest_bytes;
+    std::vector<std::optional<Outcome>> verdicts(batch.ids.size());
+    std::vector<Sighting> seen;
+    seen.reserve(batch.ids.size());
+    try {
+        run_through(batch.ids, !isolate_, seen);
+        settle(batch.ids, seen, verdicts);
+    } catch (const Interrupted&) {
+        for (size_t i = 0; i < seen.size(); ++i) {
+            if (!verdicts[i] && seen[i].outcome.status == Status::pass) verdicts[i] = seen[i].outcome;
+        }
+    }
+    return verdicts;
+}
+
+Outcome BatchJudge::judge(const Case& item) {
+    const auto verdict = judge(Batch{{to_id(item)}, total_bytes(item)}).front();
+    if (!verdict) throw Interrupted();
+    return *verdict;
+}
+
+}  // namespace bcast

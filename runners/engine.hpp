@@ -1,0 +1,107 @@
+#pragma once
+
+// All that a runner implements. See docs/adding-an-engine.md.
+
+#include <functional>
+#include <memory>
+#include <stdexcept>
+
+#include "semantics/comparison.hpp"
+
+namespace bcast {
+
+/// The engine declares that it cannot do this, or has no way to express it. Any other exception is a refusal.
+struct Unsupported : std::runtime_error {
+    using std::runtime_error::runtime_error;
+};
+
+/// This machine lacks the device.
+struct Unavailable : std::runtime_error {
+    using std::runtime_error::runtime_error;
+};
+
+/// Where the node under test ran.
+struct Placement {
+    bool on_device = false;
+    std::string kernel = {};
+    std::string reason = {};  ///< Why it is not known to have run on the device.
+};
+
+/// One loaded net. It holds one trial, or several independent ones if the engine shares.
+class Session {
+public:
+    virtual ~Session() = default;
+
+    /// One output a trial, valid until the next call. The engine must not be able to write to the trials' tensors.
+    virtual std::vector<Tensor> run(std::span<const Trial> trials) = 0;
+
+    /// Asked after each run.
+    virtual Placement placement(size_t trial) = 0;
+};
+
+struct EngineTraits {
+    Type precision = Type::f64;  ///< A narrower type that the device computes in by design.
+    OutputLimits limits = {};
+    std::vector<std::string_view> keys = {};  ///< The keys it acts on, of those that the graph does not express.
+    size_t share = 1;                         ///< How many plain cases one session may take.
+};
+
+/// Facts for reports, such as {"device", "NVIDIA H100"}.
+using Description = std::vector<std::pair<std::string, std::string>>;
+
+/// The entry that the worker adds for a device with a narrower precision.
+constexpr std::string_view precision_entry = "judged in";
+
+/// Empty if there is no such entry.
+inline std::string entry_in(const Description& description, std::string_view name) {
+    for (const auto& [each, value] : description) {
+        if (each == name) return value;
+    }
+    return {};
+}
+
+class Engine {
+public:
+    virtual ~Engine() = default;
+
+    virtual Description describe() const = 0;
+    virtual std::unique_ptr<Session> load(std::span<const Trial> trials) = 0;
+
+    /// Whether a plain case is worth putting in a shared session. One that is refused spoils it for the rest.
+    virtual bool shares(const Case& /*item*/) const { return true; }
+
+    /// Asked after an exception. False if the error is sticky, and the process must be replaced.
+    virtual bool is_healthy() { return true; }
+
+    EngineTraits traits;
+};
+
+/// How the supervisor should treat a device.
+enum class Pace : uint8_t {
+    forks,       ///< Opening it starts no thread, so warm processes can be forked.
+    slow_start,  ///< It must be opened anew in each process, and more processes do not help.
+    slow_cases,  ///< It must be opened anew in each process, and compiles each net.
+};
+
+struct DeviceEntry {
+    std::string name;
+    Pace pace = Pace::forks;
+    std::string lack = {};  ///< If this build of the engine lacks the device, why.
+};
+
+struct Runner {
+    std::string engine;
+    std::string version;
+    std::vector<DeviceEntry> devices;
+    /// Throws Unavailable.
+    std::function<std::unique_ptr<Engine>(const std::string& device)> open;
+    size_t min_rank = 0;  ///< Its own API (`via=layer`) pads shapes to this rank with trailing 1s.
+};
+
+/// The whole `main` of a worker program.
+int worker_main(int argc, char** argv, const Runner& runner);
+
+/// The model name of this machine's processor.
+std::string processor_name();
+
+}  // namespace bcast

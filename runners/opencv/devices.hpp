@@ -1,0 +1,41 @@
+#pragma once
+
+#include <opencv2/dnn/dnn.hpp>
+
+#include "runners/engine.hpp"
+
+namespace bcast::opencv {
+
+/// What a device has to go on when it says where the nodes under test ran.
+struct Evidence {
+    cv::dnn::Net& net;
+    std::span<const Trial> trials;
+    const std::vector<std::string>& layers;    ///< The name of each trial's layer under test.
+    const std::vector<std::string>& launches;  ///< Empty where launches are not watched.
+    bool launches_watched;
+};
+
+struct OpenedDevice {
+    std::string model;
+    bool launches_watched = false;
+};
+
+struct Device {
+    std::string_view name;
+    cv::dnn::Backend backend;
+    cv::dnn::Target target;
+    Pace pace;
+    std::string_view build_line;  ///< The line of OpenCV's build information that says whether it has the backend.
+    OpenedDevice (*open)(const Device&);
+    std::vector<Placement> (*placements)(const Device&, const Evidence&);
+};
+
+std::vector<Device> devices();
+
+/// Why this build of OpenCV lacks a device, if it does.
+std::string lack_of(const Device& device);
+
+/// What follows "`name`:" in OpenCV's build information.
+std::string build_setting(std::string_view name);
+
+}  // namespace bcast::opencv

@@ -1,0 +1,28 @@
+#pragma once
+
+// Everything that differs between OpenCV releases.
+
+#include <opencv2/dnn/dnn.hpp>
+
+#include "runners/engine.hpp"
+
+namespace bcast::opencv {
+
+/// Before 5.0 a Mat has at least two dimensions, and a net computes every type in f32.
+constexpr bool has_real_tensors = CV_VERSION_MAJOR >= 5;
+constexpr bool has_two_engines = CV_VERSION_MAJOR >= 5;
+
+/// `classic` asks for the engine that has backends. Otherwise OpenCV chooses, as it does for its users.
+cv::dnn::Net read_onnx(const std::string& model, bool classic);
+bool runs_new_engine(const cv::dnn::Net& net);
+
+/// Shares the tensor's memory where it can. `as_row` gives rank 1 as [1,n] to a release that has no such rank.
+cv::Mat to_mat(const Tensor& tensor, bool as_row, Tensor& converted);
+
+/// Shares the matrix's memory.
+Tensor to_tensor(const cv::Mat& mat);
+
+/// The `operation` parameter of the NaryEltwise layer.
+std::string layer_operation(const Op& op);
+
+}  // namespace bcast::opencv

@@ -1,0 +1,31 @@
+#pragma once
+
+#include "runners/engine.hpp"
+#include "semantics/target_name.hpp"
+#include "support/files.hpp"
+
+namespace bcast {
+
+/// A device of one build of an engine.
+struct Target {
+    TargetName name;
+    Pace pace = Pace::forks;
+    size_t min_rank = 0;
+    std::string lack;
+    Path worker;
+};
+
+/// A worker's folder holds these two. The manifest is written when the worker is built, so that listing targets does
+/// not load every engine.
+constexpr std::string_view worker_file = "bcast-worker";
+constexpr std::string_view manifest_file = "targets.txt";
+
+std::string manifest_text(const Runner& runner, std::string_view label);
+
+/// The targets of the workers in the subfolders of `folders`, oldest release first.
+std::vector<Target> find_targets(const std::vector<Path>& folders);
+
+/// By exact name, else by unique prefix.
+const Target& target_named(const std::vector<Target>& targets, std::string_view name);
+
+}  // namespace bcast

@@ -1,0 +1,18 @@
+#pragma once
+
+#include "semantics/tensor.hpp"
+
+namespace bcast {
+
+/// Poisoned memory between poisoned bands. An element that is never written, or read from just outside, is then
+/// wrong every time, and a short overrun is noticed and harms nothing.
+void* allocate_guarded(size_t size);
+void release_guarded(void* data);
+
+/// A tensor in such memory, for engines that work on the caller's buffers.
+Tensor guarded_copy(const Tensor& tensor);
+
+/// Whether any band released since the last call had been written to.
+bool take_overrun();
+
+}  // namespace bcast
