@@ -1,0 +1,115 @@
+#include "reports/assessment.hpp"
+
+#include <fmt/core.h>
+
+#include "reports/markdown.hpp"
+#include "support/text.hpp"
+
+namespace bcast {
+namespace {
+
+constexpr size_t cases_shown = 5;
+
+constexpr std::array<DeviationInfo, 3> deviations{{
+    {"new failure", "Fix the engine; or, once the failure is understood, record it"},
+    {"changed failure", "These fail in another way than before. Once that is understood, record it"},
+    {"unexpected pass", "These are fixed. Record that, so that they stay fixed"},
+}};
+
+std::string tally(const Verdict& verdict, size_t kind) {
+    return replace_all(counted(verdict.deviations[kind].size(), deviations[kind].noun), "passs", "passes");
+}
+
+}  // namespace
+
+const DeviationInfo& info(Deviation deviation) {
+    return deviations[static_cast<size_t>(deviation)];
+}
+
+ExitStatus exit_status(const Assessment& assessment) {
+    const RunState state = assessment.run.record.state;
+    if (state == RunState::started || state == RunState::partial) return ExitStatus::interrupted;
+    if (assessment.verdict.deviation_count() > 0) return ExitStatus::not_as_expected;
+    return assessment.results.checked() == 0 ? ExitStatus::cannot_run : ExitStatus::as_expected;
+}
+
+std::string verdict_text(const Assessment& assessment) {
+    const RunRecord& record = assessment.run.record;
+    if (record.state == RunState::imported) return "Imported results, which the gate does not judge.";
+    if (record.state == RunState::unavailable) return "Skipped: the target cannot run here.";
+    std::vector<std::string> parts;
+    for (size_t kind = 0; kind < deviations.size(); ++kind) {
+        if (!assessment.verdict.deviations[kind].empty()) parts.push_back(tally(assessment.verdict, kind));
+    }
+    const ExitStatus status = exit_status(assessment);
+    if (status == ExitStatus::interrupted)
+        return "Partial results, so no verdict." + (parts.empty() ? "" : " So far: " + join(parts, ", ") + ".");
+    if (status == ExitStatus::not_as_expected) return "Gate failed: " + join(parts, ", ") + ".";
+    if (status == ExitStatus::cannot_run)
+        return "Skipped: nothing was checked, since every case is unsupported or skipped here.";
+    const uint64_t known = assessment.results.checked() - count_of(assessment.results.counts(), Status::pass);
+    return known == 0 ? "Gate passed, with no failure."
+                      : fmt::format("Gate passed, with {}.", counted(known, "known failure"));
+}
+
+std::vector<std::string> remarks(const Assessment& assessment) {
+    const RunRecord& record = assessment.run.record;
+    const Baseline& baseline = assessment.baseline;
+    std::vector<std::string> notes;
+    if (!record.reason.empty()) notes.push_back("Reason: " + code(record.reason));
+    if (!record.has_results() || record.state == RunState::imported) return notes;
+    if (baseline.file.empty())
+        notes.emplace_back("There is no expected file for this target or an earlier release, so every failure is new.");
+    if (baseline.borrowed)
+        notes.push_back(
+            fmt::format("This target has no expected file, so it is held to the nearest earlier release's, {}.",
+                        code(baseline.file)));
+    if (const uint64_t skipped = count_of(assessment.results.counts(), Status::skipped))
+        notes.push_back(counted(skipped, "case") + " did not run for lack of memory.");
+    if (assessment.verdict.unsteady > 0)
+        notes.push_back(counted(assessment.verdict.unsteady, "case") +
+                        " known to be unstable may have any of several outcomes.");
+    const auto& unused = assessment.verdict.unused;
+    for (size_t i = 0; record.is_whole() && i < std::min(unused.size(), cases_shown); ++i) {
+        notes.push_back(fmt::format("The rule at {} matches nothing: {}",
+                                    code(fmt::format("{}:{}", baseline.file, unused[i]->line)),
+                                    code(to_text(unused[i]->rule))));
+    }
+    if (record.is_whole() && unused.size() > cases_shown)
+        notes.push_back(counted(unused.size() - cases_shown, "more rule") + " match nothing.");
+    return notes;
+}
+
+std::string counts_text(const StatusCounts& counts) {
+    std::vector<std::string> parts;
+    for (const StatusInfo& each : status_table) {
+        const uint64_t count = count_of(counts, each.status);
+        if (count > 0)
+            parts.insert(each.status == Status::pass ? parts.begin() : parts.end(),
+                         fmt::format("{} {}", grouped(count), each.name));
+    }
+    return parts.empty() ? "no results" : join(parts, ", ");
+}
+
+std::string deviations_text(const Assessment& assessment, std::string_view bless_arguments) {
+    const CaseTable& cases = assessment.results.cases();
+    std::string text;
+    for (size_t kind = 0; kind < deviations.size(); ++kind) {
+        const Rows& all = assessment.verdict.deviations[kind];
+        if (all.empty()) continue;
+        text += tally(assessment.verdict, kind) + ":\n";
+        const Rows shown(all.begin(), all.begin() + static_cast<ptrdiff_t>(std::min(all.size(), cases_shown)));
+        std::string rerun = rerun_command(assessment.run.record.target.text(), cases.id(shown.front()));
+        for (const auto& [row, detail] : read_details(assessment.run, shown)) {
+            text += fmt::format("  {}  {}, expected {}{}{}\n", cases.id(row), info(assessment.results.status(row)).name,
+                                statuses_text(assessment.verdict.allowed[row]), detail.empty() ? "" : ": ",
+                                one_line(detail, 200));
+            if (row != shown.front()) rerun += " --case " + cases.id(row);
+        }
+        if (all.size() > shown.size()) text += fmt::format("  and {} more\n", grouped(all.size() - shown.size()));
+        text += fmt::format("  Rerun: {}\n  {}: bcast bless {}\n", rerun, deviations[kind].advice, bless_arguments);
+    }
+    return text;
+}
+
+}  // namespace bcast

@@ -1,0 +1,149 @@
+#include "reports/diff_report.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "reports/markdown.hpp"
+#include "reports/target_report.hpp"
+#include "rules/difference.hpp"
+#include "support/error.hpp"
+#include "support/text.hpp"
+
+namespace bcast {
+namespace {
+
+/// GitHub refuses a comment of more than 65,536 characters.
+constexpr size_t most_characters = 50000;
+constexpr size_t rules_a_change = 5;
+
+using Runs = std::vector<const StoredRun*>;
+
+/// The runs of one target: usually one, but shards and suites may lie in several folders.
+std::vector<Runs> by_target(const std::vector<StoredRun>& runs) {
+    std::vector<Runs> targets;
+    for (const StoredRun& run : runs) {
+        require_finished(run);
+        if (targets.empty() || targets.back().front()->record.target != run.record.target) targets.emplace_back();
+        targets.back().push_back(&run);
+    }
+    return targets;
+}
+
+const TargetName& name_of(const Runs& runs) {
+    return runs.front()->record.target;
+}
+
+const Runs* partner_of(const TargetName& name, const std::vector<Runs>& older, const std::vector<Runs>& newer) {
+    const auto closeness = [&](const TargetName& other) {
+        if (other.device != name.device) return 0;
+        if (other.engine == name.engine) return other == name ? 4 : other.version == name.version ? 3 : 2;
+        // Another engine is meant only if it has no successor of its own.
+        return std::any_of(newer.begin(), newer.end(),
+                           [&](const Runs& each) { return name_of(each).engine == other.engine; })
+                   ? 0
+                   : 1;
+    };
+    std::vector<const Runs*> best;
+    for (const Runs& runs : older) {
+        const int bar = best.empty() ? 1 : closeness(name_of(*best.front()));
+        if (closeness(name_of(runs)) > bar) best.clear();
+        if (closeness(name_of(runs)) >= bar) best.push_back(&runs);
+    }
+    if (best.size() > 1) {
+        throw InputError(fmt::format("{} could be compared with {} or {}; name one target's folder as OLD", name.text(),
+                                     name_of(*best[0]).text(), name_of(*best[1]).text()));
+    }
+    return best.empty() ? nullptr : best.front();
+}
+
+ResultTable results_of(const Runs& runs) {
+    ResultTable table;
+    for (const StoredRun* run : runs) read_results(*run, table);
+    return table;
+}
+
+std::string heading_of(const Change& change) {
+    constexpr std::array<std::string_view, 4> trends{"Broken", "Changed", "Fixed", "Another kernel"};
+    const bool moved = change.trend == Trend::moved;
+    const bool to_reference = moved && lower(change.after).find("ref") != std::string::npos &&
+                              lower(change.before).find("ref") == std::string::npos;
+    return fmt::format("**{}{}: {}**, {} to {}", trends[static_cast<size_t>(change.trend)],
+                       change.trend == Trend::changed && change.worse ? " for the worse"
+                       : to_reference                                 ? ", a reference one"
+                                                                      : "",
+                       counted(change.count, "case"), moved ? code(change.before) : change.before,
+                       moved ? code(change.after) : change.after);
+}
+
+std::string changes_text(const Difference& difference, const ResultTable& newer, size_t room) {
+    std::string text;
+    for (const Change& change : difference.changes) {
+        std::string part = "\n" + heading_of(change) + "\n\n";
+        for (size_t i = 0; i < std::min(change.rules.size(), rules_a_change); ++i) {
+            const Covering& covering = change.rules[i];
+            part += rule_item(covering) +
+                    (covering.rule.single_case() != nullptr
+                         ? ""
+                         : ", such as " + code(newer.cases().id(newer.cases().simplest(covering.rows)))) +
+                    "\n";
+        }
+        if (change.rules.size() > rules_a_change)
+            part += fmt::format("- and {}\n", counted(change.rules.size() - rules_a_change, "more rule"));
+        if (text.size() + part.size() > room)
+            return text + fmt::format("\nAnd {}.\n", counted(&difference.changes.back() - &change + 1, "more change"));
+        text += part;
+    }
+    return text;
+}
+
+}  // namespace
+
+DiffReport diff_report(const std::vector<StoredRun>& older, const std::vector<StoredRun>& newer) {
+    const auto old_targets = by_target(older);
+    const auto new_targets = by_target(newer);
+    DiffReport report;
+    std::string body;
+    std::string gaps;
+    std::vector<const Runs*> paired;
+    uint64_t compared = 0;
+    for (const Runs& runs : new_targets) {
+        const std::string name = code(name_of(runs).text());
+        const Runs* partner = partner_of(name_of(runs), old_targets, new_targets);
+        paired.push_back(partner);
+        if (partner == nullptr || !partner->front()->record.has_results()) {
+            if (runs.front()->record.has_results()) gaps += fmt::format("- {} has no older results.\n", name);
+            continue;
+        }
+        body += fmt::format("\n### {} to {}\n\n", code(name_of(*partner).text()), name);
+        if (!runs.front()->record.has_results()) {
+            report.worse = true;
+            body += fmt::format("**Broken: the target no longer runs.** {}\n", code(runs.front()->record.reason));
+            continue;
+        }
+        const ResultTable new_results = results_of(runs);
+        const Difference changes = difference(results_of(*partner), new_results);
+        compared += changes.compared;
+        report.worse = report.worse || changes.is_worse();
+        body += fmt::format("{} compared{}.\n", counted(changes.compared, "case"),
+                            changes.changes.empty() ? ", and none changed" : "");
+        body += changes_text(changes, new_results, most_characters / new_targets.size());
+        if (changes.only_old > 0)
+            gaps += fmt::format("- {} ran before and not on {}.\n", counted(changes.only_old, "case"), name);
+        if (changes.only_new > 0)
+            gaps += fmt::format("- {} ran on {} and not before.\n", counted(changes.only_new, "case"), name);
+    }
+    if (compared == 0 && !report.worse)
+        throw InputError("nothing to compare: the two folders have no case on the same device");
+    for (const Runs& runs : old_targets) {
+        if (runs.front()->record.has_results() && std::find(paired.begin(), paired.end(), &runs) == paired.end())
+            gaps += fmt::format("- {} has no newer results.\n", code(name_of(runs).text()));
+    }
+    report.markdown = fmt::format("## Broadcasting: {}\n", report.worse   ? "something got worse"
+                                                           : gaps.empty() ? "nothing got worse"
+                                                                          : "nothing got worse where both ran") +
+                      body + (gaps.empty() ? "" : "\n### Not compared\n\n" + gaps);
+    return report;
+}
+
+}  // namespace bcast

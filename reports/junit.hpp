@@ -1,0 +1,10 @@
+#pragma once
+
+#include "reports/assessment.hpp"
+
+namespace bcast {
+
+/// One test case for each suite and op, as in CTest.
+std::string junit_xml(const Assessment& assessment);
+
+}  // namespace bcast

@@ -1,0 +1,21 @@
+#pragma once
+
+#include <string>
+#include <string_view>
+#include <vector>
+
+namespace bcast {
+
+/// A code span. Whatever the text holds, it stays plain text.
+std::string code(std::string_view text);
+
+/// One line of a table. A bar inside a cell stays in that cell.
+std::string table_row(const std::vector<std::string>& cells);
+std::string table_head(const std::vector<std::string>& titles);
+
+std::string capitalised(std::string_view text);
+
+/// The command that runs one case again.
+std::string rerun_command(std::string_view target, std::string_view id);
+
+}  // namespace bcast

@@ -1,0 +1,37 @@
+#pragma once
+
+#include "reports/assessment.hpp"
+#include "rules/findings.hpp"
+#include "runners/supervisor.hpp"
+#include "workflows/installation.hpp"
+
+namespace bcast {
+
+/// A run whose folder is still locked, so that its reports can be added.
+struct FinishedRun {
+    std::unique_ptr<RunWriter> writer;
+    StoredRun run;
+
+    const ResultTable& results() const { return writer->table; }
+};
+
+/// What run.json says of a selection before anything has run.
+RunRecord record_for(const Target& target, const Selection& selection);
+
+/// Runs a selection and writes its results in `folder`. A target that cannot run here gives a run with no results.
+FinishedRun run_target(const Target& target, const Selection& selection, const RunOptions& options, const Path& folder,
+                       const std::string& command, const std::function<void()>& on_result = {});
+
+/// Knows the cases of the suites in a folder.
+SuiteHasCase suite_membership(const Path& suites);
+
+Assessment assess(const StoredRun& run, const ResultTable& results, Baseline baseline,
+                  const Installation& installation);
+
+/// Writes report.md, listing.md and junit.xml beside the results, and returns the findings.
+std::vector<Finding> write_reports(const Assessment& assessment);
+
+/// The counts, the verdict and what to do next, for a terminal or a log.
+std::string summary_text(const Assessment& assessment, std::string_view bless_arguments);
+
+}  // namespace bcast
