@@ -1,0 +1,86 @@
+cmake_minimum_required(VERSION 3.25)
+project(bcast VERSION 0.1.0 DESCRIPTION "A conformance suite for broadcasting in inference engines" LANGUAGES CXX)
+
+option(BCAST_BUILD_TESTS "Build the project's own tests and benchmarks" OFF)
+option(BCAST_WARNINGS_AS_ERRORS "Fail the build on any warning" OFF)
+set(BCAST_REQUIRE "" CACHE STRING "Devices (cuda;cuda-fp16), or ON for all, whose tests fail instead of being skipped when they cannot run")
+set(BCAST_SUITES "" CACHE STRING "The suites of ctest -L broadcast (default: grid;grid-onnx;standard)")
+set(BCAST_SLOW_SUITES "" CACHE STRING "Those for devices that compile each case (default: smoke)")
+
+if(PROJECT_IS_TOP_LEVEL AND NOT CMAKE_BUILD_TYPE)
+    set(CMAKE_BUILD_TYPE Release CACHE STRING "" FORCE)
+endif()
+set(CMAKE_CXX_STANDARD 20)
+set(CMAKE_CXX_STANDARD_REQUIRED ON)
+set(CMAKE_CXX_EXTENSIONS OFF)
+set(CMAKE_CXX_SCAN_FOR_MODULES OFF)
+set(CMAKE_POSITION_INDEPENDENT_CODE ON)
+add_compile_options(-Wall -Wextra -Wpedantic -Wshadow $<$<BOOL:${BCAST_WARNINGS_AS_ERRORS}>:-Werror>)
+# GCC 12 reports overlaps that cannot happen in std::string's own code (GCC bug 105651).
+add_compile_options($<$<CXX_COMPILER_ID:GNU>:-Wno-restrict>)
+
+find_package(fmt REQUIRED GLOBAL)
+find_package(CLI11 REQUIRED)
+find_package(Eigen3 REQUIRED NO_MODULE)
+find_package(GTest REQUIRED)
+find_package(nlohmann_json REQUIRED)
+find_package(pugixml REQUIRED)
+find_package(Threads REQUIRED)
+find_package(tomlplusplus REQUIRED)
+find_library(BCAST_CSV_LIBRARY csv REQUIRED)
+find_path(BCAST_PROTOZERO_INCLUDE protozero/pbf_writer.hpp REQUIRED)
+
+function(bcast_library name)
+    list(TRANSFORM ARGN APPEND "/*.cpp" OUTPUT_VARIABLE patterns)
+    file(GLOB sources CONFIGURE_DEPENDS ${patterns})
+    add_library(bcast_${name} STATIC ${sources})
+    add_library(bcast::${name} ALIAS bcast_${name})
+    set_target_properties(bcast_${name} PROPERTIES EXPORT_NAME ${name})
+    target_compile_features(bcast_${name} PUBLIC cxx_std_20)
+    target_include_directories(bcast_${name} PUBLIC "$<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}>" $<INSTALL_INTERFACE:include/bcast>)
+endfunction()
+
+bcast_library(semantics support semantics)
+target_link_libraries(bcast_semantics PUBLIC fmt::fmt PRIVATE $<BUILD_INTERFACE:Eigen3::Eigen>)
+
+# What both ends of a worker's connection use.
+bcast_library(protocol runners/protocol)
+target_link_libraries(bcast_protocol PUBLIC bcast::semantics)
+target_include_directories(bcast_protocol SYSTEM PRIVATE "${BCAST_PROTOZERO_INCLUDE}")
+
+bcast_library(worker runners/worker)
+target_link_libraries(bcast_worker PUBLIC bcast::protocol ${CMAKE_DL_LIBS})
+include(cmake/cupti.cmake)
+
+bcast_library(core rules generators runners reports workflows)
+target_link_libraries(bcast_core PUBLIC bcast::protocol Threads::Threads
+    PRIVATE nlohmann_json::nlohmann_json pugixml::pugixml tomlplusplus::tomlplusplus "${BCAST_CSV_LIBRARY}")
+
+file(GLOB cli_sources CONFIGURE_DEPENDS cli/*.cpp)
+add_executable(bcast ${cli_sources})
+add_executable(bcast::bcast ALIAS bcast)
+target_link_libraries(bcast PRIVATE bcast::core CLI11::CLI11)
+set_source_files_properties(cli/main.cpp PROPERTIES COMPILE_DEFINITIONS BCAST_VERSION="${PROJECT_VERSION}")
+
+add_executable(bcast-conformance suites/main.cpp suites/conformance.cpp)
+add_executable(bcast::bcast-conformance ALIAS bcast-conformance)
+target_link_libraries(bcast-conformance PRIVATE bcast::core CLI11::CLI11 GTest::gtest)
+
+# Argument parsing is large and runs once: optimising it would only slow the build.
+set_source_files_properties(cli/main.cpp suites/main.cpp PROPERTIES COMPILE_OPTIONS -O0)
+
+include(cmake/layout.cmake)
+include(cmake/bcast.cmake)
+set_property(GLOBAL PROPERTY BCAST_RUNNERS "${PROJECT_SOURCE_DIR}/runners")
+
+if(PROJECT_IS_TOP_LEVEL)
+    enable_testing()
+    bcast_add_registered_engines("${PROJECT_BINARY_DIR}/engines" "${PROJECT_BINARY_DIR}/libexec/bcast")
+    bcast_add_tests(WORKERS "${PROJECT_BINARY_DIR}/libexec/bcast" EXPECTED "${PROJECT_SOURCE_DIR}/expected"
+        REPORTS "${PROJECT_BINARY_DIR}/reports" SUITES ${BCAST_SUITES} SLOW_SUITES ${BCAST_SLOW_SUITES} REQUIRE ${BCAST_REQUIRE})
+    include(cmake/install.cmake)
+    if(BCAST_BUILD_TESTS)
+        add_subdirectory(tests)
+        add_subdirectory(bench)
+    endif()
+endif()

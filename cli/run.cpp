@@ -1,0 +1,93 @@
+#include "workflows/run.hpp"
+
+#include <fmt/core.h>
+
+#include "cli/progress.hpp"
+#include "cli/shared_options.hpp"
+#include "support/error.hpp"
+#include "support/text.hpp"
+
+namespace bcast::cli {
+namespace {
+
+/// A few cases were asked for by id, so their outcomes are what the user wants to see.
+constexpr Row most_printed = 20;
+
+void print_outcomes(const StoredRun& run) {
+    ResultReader reader(run);
+    while (const Result* result = reader.next()) {
+        const Outcome& outcome = result->outcome;
+        fmt::print("{}  {}{}{}\n", result->id, info(outcome.status).name, outcome.detail.empty() ? "" : ": ",
+                   outcome.detail);
+    }
+}
+
+class Run : public Command {
+public:
+    std::vector<Option> options() override {
+        return cases_.options() +
+               std::vector<Option>{
+                   {"-t,--target", "T", &targets_,
+                    "A target's name or a unique prefix; repeatable (default: all that run fast)"},
+                   {"-o,--out", "DIR", &out_, "Where results go (default: results, or results-cases with no suite)"},
+                   expected_.option()} +
+               execution_.options();
+    }
+
+    ExitStatus run(const Context& context) override {
+        const Selection selection = cases_.selection(context.installation);
+        const std::vector<Target> targets = chosen_targets(targets_, context.installation);
+        const RunOptions options = execution_.run_options(context);
+        // A rerun of one case must not replace the results that it was copied from.
+        const bool only_ids = selection.suites.front().name == loose_cases;
+        if (out_.empty()) out_ = only_ids ? "results-cases" : "results";
+        const Path expected = expected_.existing(context.installation);
+        std::vector<Baseline> baselines;
+        for (const Target& target : targets) {
+            if (!CaseStream(selection, target.min_rank).next()) throw InputError("no case selected");
+            baselines.push_back(load_baseline(expected, target.name));
+        }
+
+        std::vector<ExitStatus> statuses;
+        for (size_t i = 0; i < targets.size() && !*context.interrupted; ++i) {
+            const Target& target = targets[i];
+            std::optional<Progress> progress(std::in_place, target.name.text(), selection, target.min_rank);
+            const FinishedRun finished = run_target(target, selection, options, Path(out_) / target.name.text(),
+                                                    context.command_line, [&] { progress->advance(); });
+            progress.reset();
+            const Assessment assessment =
+                assess(finished.run, finished.results(), std::move(baselines[i]), context.installation);
+            write_reports(assessment);
+            if (only_ids && finished.results().size() <= most_printed) print_outcomes(finished.run);
+            const std::string to_bless =
+                shell_word(finished.run.folder.string()) +
+                (expected_.folder.empty() ? "" : " --expected " + shell_word(expected_.folder));
+            fmt::print("{}Report: {}\n", summary_text(assessment, to_bless),
+                       (finished.run.folder / "report.md").string());
+            std::fflush(stdout);
+            statuses.push_back(exit_status(assessment));
+        }
+        return statuses.size() < targets.size() ? ExitStatus::interrupted : combined(statuses, !targets_.empty());
+    }
+
+private:
+    SelectionOptions cases_;
+    ExecutionOptions execution_;
+    ExpectedOption expected_;
+    std::vector<std::string> targets_;
+    std::string out_;
+};
+
+}  // namespace
+
+CommandEntry run_command() {
+    return {"run",
+            "Run cases, write reports, and compare the results with what is expected",
+            {"bcast run grid --target opencv-4.13.0/cpu",
+             "bcast run --target opencv-5.0.0/cpu --filter 'op is pow and ranks differ'",
+             "bcast run --target opencv-4.13.0/cpu --case sub/f32/3x1x4/5x1"},
+            std::make_unique<Run>(),
+            true};
+}
+
+}  // namespace bcast::cli

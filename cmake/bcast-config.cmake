@@ -1,0 +1,5 @@
+include(CMakeFindDependencyMacro)
+find_dependency(fmt)
+include("${CMAKE_CURRENT_LIST_DIR}/bcast-targets.cmake")
+include("${CMAKE_CURRENT_LIST_DIR}/bcast.cmake")
+set_property(GLOBAL PROPERTY BCAST_RUNNERS "${CMAKE_CURRENT_LIST_DIR}/../../../share/bcast/runners")
