@@ -63,7 +63,7 @@ std::vector<Option> ExecutionOptions::options() {
             {"--isolate", "", &isolate, "One net and one process for each case"},
             {"--timeout", "SECONDS", &timeout, "Time limit for a small case (default: 10); large cases get more"},
             {"--memory", "GB", &memory, "Memory for all workers (default: what is free); larger cases are skipped"},
-            {"--wrap", "COMMAND", &wrap, "Run workers under a command, such as 'valgrind -q --error-exitcode=9'"}};
+            {"--wrap", "COMMAND", &wrap, "Run workers under a command, such as valgrind"}};
 }
 
 RunOptions ExecutionOptions::run_options(const Context& context) const {
@@ -73,6 +73,12 @@ RunOptions ExecutionOptions::run_options(const Context& context) const {
     RunOptions options{{}, jobs, isolate, static_cast<int64_t>(memory * 1e9)};
     options.worker.interrupted = context.interrupted;
     options.worker.wrap = words_of(wrap);
+    if (auto& words = options.worker.wrap; !words.empty() && Path(words.front()).filename() == "valgrind") {
+        // Without an exit code, what valgrind finds would reach no verdict. The user's own options come later and win.
+        words.insert(words.begin() + 1,
+                     {"--quiet", "--error-exitcode=99",
+                      "--suppressions=" + (context.installation.templates() / "valgrind.supp").string()});
+    }
     if (!wrap.empty()) options.worker.time_limit *= wrapped_slowdown;
     if (timeout > 0) options.worker.time_limit = Seconds(timeout);
     return options;

@@ -4,6 +4,7 @@ file(MAKE_DIRECTORY "${share}/templates")
 file(CREATE_LINK "${PROJECT_SOURCE_DIR}/suites" "${share}/suites" SYMBOLIC)
 file(CREATE_LINK "${PROJECT_SOURCE_DIR}/expected" "${share}/expected" SYMBOLIC)
 configure_file(reports/page.html.in "${share}/templates" COPYONLY)
+configure_file(runners/valgrind.supp "${share}/templates" COPYONLY)
 configure_file(workflows/reproducer.cpp.in "${share}/templates" COPYONLY)
 
 # A bundle keeps the libraries that these need in lib/bcast.

@@ -148,6 +148,11 @@ size_t depth_of(const NamedAxis& axis, const Facts& facts) {
     return static_cast<size_t>(axis.depth(std::ssize(facts.output)));
 }
 
+bool mixes_types(const Facts& facts) {
+    return facts.item.op->form == Form::binary &&
+           !alike_in(facts, [](const Operand& each) { return each.type_name(); });
+}
+
 void add_setup(Properties& all) {
     const Half half = Half::setup;
     add_word(all, half, "op", names_in(op_table()), measure([](const Facts& facts) { return facts.item.op->name; }));
@@ -159,13 +164,9 @@ void add_setup(Properties& all) {
              measure([](const Facts& facts) { return facts.item.op->form == Form::comparison; }));
     add_flag(all, half, "type is floating-point", "type is not floating-point",
              measure([](const Facts& facts) { return is_float(facts.item.type()); }));
-    add_flag(all, half, "types are mixed", "types are not mixed", measure([](const Facts& facts) {
-                 return facts.item.op->form == Form::binary &&
-                        !alike_in(facts, [](const Operand& each) { return each.type_name(); });
-             }));
-    add_word(all, half, "type of b", names_in(type_table), [](const Facts& facts) {
-        // Op and type alone must decide this for a variadic op, whatever its operand count.
-        return to_value(facts.item.operands[facts.item.op->min_operands() > 1 ? 1 : 0].type_name());
+    add_flag(all, half, "types are mixed", "types are not mixed", measure(mixes_types));
+    add_word(all, half, "second type", names_in(type_table), [](const Facts& facts) {
+        return mixes_types(facts) ? to_value(facts.item.operands[1].type_name()) : Value();
     });
     for (const KeyInfo& key : key_table()) {
         if (parse_integer(key.values.front())) {
@@ -202,8 +203,12 @@ void add_whole_shapes(Properties& all) {
              }));
     add_number(all, half, "computed operand count",
                operands_where([](const Operand& each, const Facts&) { return is_neighbour(each.source); }));
-    add_number(all, half, "vector count", operands_where([](const Operand& each, const Facts&) {
-                   return each.shape.size() == 1 && each.shape[0] != 1;
+    const auto is_vector = [](const Operand& each, const Facts&) {
+        return each.shape.size() == 1 && each.shape[0] != 1;
+    };
+    add_number(all, half, "vector count", operands_where(is_vector));
+    add_number(all, half, "runtime vector count", operands_where([is_vector](const Operand& each, const Facts& facts) {
+                   return each.source != Source::constant && is_vector(each, facts);
                }));
     for (const NamedAxis& axis : named_axes) {
         add_number(all, half, std::string(axis.extent), measure([&axis](const Facts& facts) {
@@ -262,6 +267,12 @@ void add_relations(Properties& all) {
     const Half half = Half::operands;
     add_flag(all, half, "shapes fit when left-aligned", "shapes do not fit when left-aligned",
              measure(fit_left_aligned));
+    add_flag(all, half, "shapes fit if any operand may stretch", "shapes do not fit if any operand may stretch",
+             measure([](const Facts& facts) {
+                 return std::all_of(facts.item.operands.begin(), facts.item.operands.end(), [&](const Operand& each) {
+                     return broadcast(Broadcast::uni, facts.output, each.shape).has_value();
+                 });
+             }));
     add_flag(all, half, "the two innermost extents are equal", "the two innermost extents differ",
              measure([](const Facts& facts) {
                  return extent_from_end(facts.output, 0) == extent_from_end(facts.output, 1);

@@ -177,7 +177,7 @@ private:
         if (&property == case_property().get()) word = to_id(parse_recorded_case(word));
         const auto& words = property.words;
         // Imported results may hold any type, and the names of those that bcast lacks have an underscore.
-        const bool foreign_type = property.name.starts_with("type") && word.find('_') != std::string::npos;
+        const bool foreign_type = property.name.ends_with("type") && word.find('_') != std::string::npos;
         if (!words.empty() && !foreign_type && std::find(words.begin(), words.end(), word) == words.end())
             fail_choosing(property.name, words);
         if (words.empty() && (word == "(" || word == ")" || word == ",")) fail("expected a value of " + property.name);

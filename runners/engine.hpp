@@ -92,7 +92,8 @@ struct DeviceEntry {
 struct Runner {
     std::string engine;
     std::string version;
-    std::vector<DeviceEntry> devices;
+    /// Called only when the worker is built, so it may start whatever it needs to.
+    std::function<std::vector<DeviceEntry>()> devices;
     /// Throws Unavailable.
     std::function<std::unique_ptr<Engine>(const std::string& device)> open;
     size_t min_rank = 0;  ///< Its own API (`via=layer`) pads shapes to this rank with trailing 1s.

@@ -52,6 +52,11 @@ std::vector<std::string> worker_environment() {
     // OpenBLAS starts its threads when it is loaded, and threads do not survive a fork.
     std::vector<std::string> variables{"OPENBLAS_NUM_THREADS=1"};
     for (char** variable = environ; *variable != nullptr; ++variable) variables.emplace_back(*variable);
+    // Idle threads must not spin on a core that another worker needs.
+    if (std::getenv("OMP_WAIT_POLICY") == nullptr) variables.emplace_back("OMP_WAIT_POLICY=passive");
+    // Building a net is mostly small allocations, far more of each size than glibc caches by default.
+    if (std::getenv("GLIBC_TUNABLES") == nullptr)
+        variables.emplace_back("GLIBC_TUNABLES=glibc.malloc.tcache_count=4000");
     return variables;
 }
 
@@ -208,7 +213,7 @@ void WorkerProcess::warm_up() {
 Attempt WorkerProcess::attempt(std::span<const std::string> ids, size_t share_from, int64_t bytes) {
     // A worker that cannot start must not be taken for a crash of the case.
     if (pid_ == 0) describe();
-    if (attempts_++ == 0 && target_.pace == Pace::forks && options_.wrap.empty()) warm_up();
+    if (attempts_++ == 0 && target_.pace == Pace::forks) warm_up();
     journal_.begin(ids, share_from);
     Attempt attempt = carry_out(Command::check,
                                 options_.time_limit * (1 + static_cast<double>(bytes) / slowest_bytes_per_second / 10));

@@ -75,20 +75,20 @@ Outcome compare(const Trial& trial, const Tensor& actual, const OutputLimits& li
         return {Status::wrong_shape,
                 fmt::format("shape is {}, should be {}", to_text(actual.shape), to_text(expected.shape))};
     }
-    if (actual.type != expected.type && !(limits.only_f32 && actual.type == Type::f32)) {
-        return {Status::wrong_type,
-                fmt::format("type is {}, should be {}", info(actual.type).name, info(expected.type).name)};
-    }
+    const bool type_fits = actual.type == expected.type || (limits.only_f32 && actual.type == Type::f32);
+    const std::string wrong_type =
+        type_fits ? "" : fmt::format("type is {}, should be {}", info(actual.type).name, info(expected.type).name);
+    // Values count first, or a known wrong type would hide a new wrong value from the gate.
     const auto [first, count] = find_mismatches(trial, actual);
-    if (count == 0) return {};
+    if (count == 0) return type_fits ? Outcome() : Outcome{Status::wrong_type, wrong_type};
     // The simple reference has the last word before an engine is blamed.
     const Number right = reference_at(expected, first);
     if (is_close(trial, right, actual.at(first))) throw std::logic_error("the two references disagree");
     const std::string mistake = diagnose(trial, actual, first);
     return {Status::wrong_value,
-            fmt::format("out{} is {}, should be {}{}{} ({} of {} wrong)", position_text(expected.shape, first),
+            fmt::format("out{} is {}, should be {}{}{} ({} of {} wrong){}{}", position_text(expected.shape, first),
                         number_text(actual.type, actual.at(first)), number_text(expected.type, right),
-                        mistake.empty() ? "" : ": ", mistake, count, actual.size())};
+                        mistake.empty() ? "" : ": ", mistake, count, actual.size(), type_fits ? "" : "; ", wrong_type)};
 }
 
 }  // namespace bcast

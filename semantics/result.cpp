@@ -51,7 +51,9 @@ std::string message_class(const Outcome& outcome) {
     std::string text;
     if (outcome.detail.empty() || is_silently_wrong(outcome.status) || outcome.status == Status::accepted_invalid)
         return text;
-    for (std::string_view word : split(outcome.detail, ' ')) {
+    const std::string_view message =
+        std::string_view(outcome.detail).substr(noted_trial(outcome) > 0 ? outcome.detail.find(':') + 1 : 0);
+    for (std::string_view word : split(message, ' ')) {
         word = without_folders(word);
         if (!text.empty()) text += ' ';
         for (size_t at = 0; at < word.size();) {

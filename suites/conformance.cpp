@@ -131,6 +131,16 @@ private:
     std::shared_ptr<const Parts> parts_;
 };
 
+std::vector<std::string> suites_for(const Target& target, const ConformanceOptions& options) {
+    const bool slow = target.pace == Pace::slow_cases;
+    std::vector<std::string> suites = slow ? options.slow_suites : options.suites;
+    if (!suites.empty()) return suites;
+    suites = slow ? std::vector<std::string>{"smoke"} : std::vector<std::string>{"grid", "grid-onnx", "standard"};
+    // A suite that is named after an engine has what only that engine can do.
+    if (exists(options.installation.suites() / (target.name.engine + ".toml"))) suites.push_back(target.name.engine);
+    return suites;
+}
+
 ConformanceTest failing_test(const std::string& name, const std::string& message) {
     return {name, {"broadcast"}, "", Stage::cases, false, [message] { FAIL() << message; }};
 }
@@ -139,11 +149,12 @@ ConformanceTest failing_test(const std::string& name, const std::string& message
 
 std::vector<ConformanceTest> conformance_tests(const ConformanceOptions& options) {
     const std::vector<Target> targets = find_targets({options.workers.begin(), options.workers.end()});
-    const auto usual_parts = std::make_shared<const Parts>(parts_of(options.suites, options.installation));
-    const auto slow_parts = std::make_shared<const Parts>(parts_of(options.slow_suites, options.installation));
+    std::map<std::vector<std::string>, std::shared_ptr<const Parts>> parts_by_suites;
     std::vector<ConformanceTest> tests;
     for (const Target& target : targets) {
-        const auto parts = target.pace == Pace::slow_cases ? slow_parts : usual_parts;
+        const std::vector<std::string> suites = suites_for(target, options);
+        auto& parts = parts_by_suites[suites];
+        if (!parts) parts = std::make_shared<const Parts>(parts_of(suites, options.installation));
         const auto own = std::make_shared<const TargetTests>(options, target, parts);
         const TargetName& name = target.name;
         const auto add = [&](const std::string& test, Stage stage, std::function<void()> body) -> ConformanceTest& {

@@ -9,8 +9,8 @@ struct ConformanceOptions {
     std::vector<std::string> workers;
     std::string expected;
     std::string reports;
-    std::vector<std::string> suites;
-    std::vector<std::string> slow_suites;  ///< For devices that compile each case.
+    std::vector<std::string> suites;       ///< If empty, the grids and standard.
+    std::vector<std::string> slow_suites;  ///< For devices that compile each case. If empty, smoke.
     std::vector<std::string> required;     ///< Devices that must be able to run, or "all".
 };
 

@@ -48,13 +48,8 @@ std::string ctest_script(const std::vector<ConformanceTest>& tests, const std::s
 int run(int argc, char** argv) {
     testing::InitGoogleTest(&argc, argv);
     const Installation installation = Installation::of_this_program();
-    ConformanceOptions options{installation,
-                               {installation.prefix / "libexec/bcast"},
-                               installation.expected(),
-                               "reports",
-                               {"grid", "grid-onnx", "standard"},
-                               {"smoke"},
-                               {}};
+    ConformanceOptions options{
+        installation, {installation.prefix / "libexec/bcast"}, installation.expected(), "reports", {}, {}, {}};
     std::string script;
     CLI::App app("Runs bcast's suites as GoogleTest tests.", "bcast-conformance");
     app.add_option("--workers", options.workers, "Folders of workers");

@@ -27,11 +27,14 @@ std::vector<Trial> trials_to_replay(const TrialSeries& series, const Outcome& ou
     return trials;
 }
 
+std::string_view type_in_program(Type type) {
+    return type == Type::boolean ? "boolean" : info(type).name;
+}
+
 /// Writes a tensor's file, and returns the C++ that loads it.
 std::string stored(const Path& folder, const std::string& file, std::string_view name, const Tensor& tensor) {
     write_file(folder / file, onnx_tensor(name, tensor));
-    return fmt::format(R"(load("{}", "{}", {}, {{{}}}))", file, name,
-                       tensor.type == Type::boolean ? "boolean" : info(tensor.type).name,
+    return fmt::format(R"(load("{}", "{}", {}, {{{}}}))", file, name, type_in_program(tensor.type),
                        fmt::join(tensor.shape, ", "));
 }
 
@@ -64,7 +67,19 @@ std::string program_for(const Path& folder, const std::vector<Trial>& trials, co
         operands.push_back('"' + name + '"');
     std::string program = replace_all(read_text(installation.templates() / "reproducer.cpp.in"), "@ENGINE@",
                                       trim(read_text(engine_part)));
+    // For an engine that reads no ONNX.
+    std::vector<std::string> nodes;
+    std::vector<std::string> constants;
+    for (const Node& node : trial.graph.nodes)
+        nodes.push_back(fmt::format(R"({{"{}", "{}", "{}"}})", node.name, node.op, join(node.inputs, R"(", ")")));
+    for (const NamedTensor& constant : trial.graph.constants) {
+        if (program.find("@CONSTANTS@") != std::string::npos)
+            constants.push_back(stored(folder, "constants/" + constant.name + ".pb", constant.name, constant.tensor));
+    }
     const std::vector<std::pair<std::string, std::string>> blanks{
+        {"@NODES@", join(nodes, ", ")},
+        {"@CONSTANTS@", join(constants, ", ")},
+        {"@OUTPUT_TYPE@", std::string(type_in_program(trial.graph.output_type))},
         {"@RUNS@", std::string(trim(store_runs(folder, trials)))},
         {"@VALID@", trial.expected ? "true" : "false"},
         {"@TOLERANCE@",
@@ -135,7 +150,7 @@ void make_room(const Path& folder) {
     if (!exists(folder / "bug-report.md"))
         throw InputError(fmt::format("{} holds other files; choose another --out", folder.string()));
     for (int run = 0; remove_all(folder / fmt::format("test_data_set_{}", run)) > 0;) ++run;
-    for (const char* file : {"repro.cpp", "repro", "run.sh"}) remove(folder / file);
+    for (const char* file : {"repro.cpp", "repro", "run.sh", "constants"}) remove_all(folder / file);
 }
 
 }  // namespace

@@ -7,17 +7,29 @@
 #include "runners/protocol/onnx_writer.hpp"
 #include "runners/worker/launch_log.hpp"
 #include "support/error.hpp"
+#include "support/text.hpp"
 
 namespace bcast::opencv {
 namespace {
 
-/// `what()` would bury the message under a version, a path and a line number.
+/// OpenCV buries a message under a version, a path and a line number, once for each time that it was rethrown.
+std::string plain_message(const cv::Exception& error) {
+    constexpr std::string_view place_end = ": error: ";
+    std::string message = replace_all("\n" + error.err, "\n> ", "\n");
+    for (size_t start = 0; (start = message.find("OpenCV(", start)) != std::string::npos;) {
+        const size_t end = message.find(place_end, start);
+        if (end == std::string::npos) break;
+        message.erase(start, end + place_end.size() - start);
+    }
+    return std::string(trim(message)) + " in " + error.func;
+}
+
 template <class Call>
 auto with_plain_errors(Call call) {
     try {
         return call();
     } catch (const cv::Exception& error) {
-        throw std::runtime_error(error.err + " in " + error.func);
+        throw std::runtime_error(plain_message(error));
     }
 }
 
@@ -33,7 +45,6 @@ public:
             output_names_.push_back(item.has("via") ? layer_names_.back() : std::string(output_name) + suffix);
         }
         net_ = item.has("via") ? from_layers(trials) : read_onnx(onnx_model(trials), device.name != "cpu");
-        if (net_.empty()) throw std::runtime_error("the model was read as an empty net");
         if (device.name != "cpu") {
             net_.setPreferableBackend(device.backend);
             net_.setPreferableTarget(device.target);
@@ -183,8 +194,13 @@ int main(int argc, char** argv) {
     Runner runner;
     runner.engine = "opencv";
     runner.version = cv::format("%d.%d.%d", cv::getVersionMajor(), cv::getVersionMinor(), cv::getVersionRevision());
-    for (const opencv::Device& device : devices)
-        runner.devices.push_back({std::string(device.name), device.pace, lack_of(device)});
+    runner.devices = [&] {
+        std::vector<DeviceEntry> entries;
+        entries.reserve(devices.size());
+        for (const opencv::Device& device : devices)
+            entries.push_back({std::string(device.name), device.pace, lack_of(device)});
+        return entries;
+    };
     runner.open = [&](const std::string& name) {
         return std::make_unique<opencv::DnnEngine>(require_named(devices, "device", name));
     };

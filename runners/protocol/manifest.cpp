@@ -24,7 +24,7 @@ Target parse_target(std::string_view line, const Path& folder) {
 
 std::string manifest_text(const Runner& runner, std::string_view label) {
     std::string text;
-    for (const DeviceEntry& device : runner.devices) {
+    for (const DeviceEntry& device : runner.devices()) {
         const TargetName name{runner.engine, {}, runner.version, std::string(label), device.name};
         text += fmt::format("{}\t{}\t{}\t{}\n", TargetName::parse(name.text()).text(), static_cast<int>(device.pace),
                             runner.min_rank, one_line(device.lack, 200));

@@ -58,6 +58,10 @@ Tensor guarded_copy(const Tensor& tensor) {
     return copy;
 }
 
+void note_overrun() {
+    overrun = true;
+}
+
 bool take_overrun() {
     return overrun.load(std::memory_order_relaxed) && overrun.exchange(false);
 }

@@ -12,6 +12,9 @@ void release_guarded(void* data);
 /// A tensor in such memory, for engines that work on the caller's buffers.
 Tensor guarded_copy(const Tensor& tensor);
 
+/// For a runner that keeps guard bands of its own, in device memory.
+void note_overrun();
+
 /// Whether any band released since the last call had been written to.
 bool take_overrun();
 

@@ -1,0 +1,161 @@
+#include <dlfcn.h>
+#include <ggml-alloc.h>
+#include <ggml-backend.h>
+#include <ggml-cpp.h>
+
+#include <algorithm>
+#include <cstring>
+#include <filesystem>
+
+#include "runners/ggml/graph_builder.hpp"
+#include "runners/worker/guarded_memory.hpp"
+#include "support/error.hpp"
+#include "support/text.hpp"
+
+namespace bcast::ggml {
+namespace {
+
+constexpr size_t most_tensors = 256;
+
+/// Named after their backend: "vulkan", then "vulkan1".
+std::vector<std::pair<std::string, ggml_backend_dev_t>> registered_devices() {
+    ggml_log_set([](ggml_log_level, const char*, void*) {}, nullptr);
+    // ggml hides a Vulkan device that is software, which is the only kind that a machine with no GPU has.
+    if (!std::filesystem::exists("/dev/dri") && !std::filesystem::exists("/dev/nvidiactl"))
+        setenv("GGML_VK_VISIBLE_DEVICES", "0", 0);
+    // Loadable backends lie beside the library.
+    Dl_info library{};
+    if (ggml_backend_reg_count() == 0 && dladdr(dlsym(RTLD_DEFAULT, "ggml_backend_load_all"), &library) != 0) {
+        ggml_backend_load_all_from_path(std::filesystem::path(library.dli_fname).parent_path().c_str());
+    }
+    if (ggml_backend_reg_count() == 0) ggml_backend_load_all();
+    std::vector<std::pair<std::string, ggml_backend_dev_t>> devices;
+    for (size_t i = 0; i < ggml_backend_reg_count(); ++i) {
+        ggml_backend_reg_t backend = ggml_backend_reg_get(i);
+        for (size_t k = 0; k < ggml_backend_reg_dev_count(backend); ++k) {
+            devices.emplace_back(lower(ggml_backend_reg_name(backend)) + (k == 0 ? "" : std::to_string(k)),
+                                 ggml_backend_reg_dev_get(backend, k));
+        }
+    }
+    return devices;
+}
+
+void upload(ggml_tensor* tensor, const Tensor& data) {
+    if (data.size() == 0) return;
+    if (ggml_is_contiguous(tensor)) return ggml_backend_tensor_set(tensor, data.data.get(), 0, data.bytes().size());
+    const size_t width = info(data.type).bytes;
+    std::vector<std::byte> strided(ggml_nbytes(tensor), poison);
+    for (int64_t i = 0; i < data.size(); ++i)
+        std::memcpy(&strided[byte_offset(*tensor, i)], &data.data[i * width], width);
+    ggml_backend_tensor_set(tensor, strided.data(), 0, strided.size());
+}
+
+Tensor download(const ggml_tensor* tensor, size_t rank) {
+    Shape shape(std::max<size_t>(rank, GGML_MAX_DIMS), 1);
+    std::copy(std::begin(tensor->ne), std::end(tensor->ne), shape.rbegin());
+    // ggml has no rank, only leading 1s.
+    while (shape.size() > rank && shape.front() == 1) shape.erase(shape.begin());
+    Tensor result = Tensor::allocate(type_of(*tensor), shape);
+    if (result.size() == 0) return result;
+    std::vector<std::byte> strided(ggml_is_contiguous(tensor) ? 0 : ggml_nbytes(tensor));
+    ggml_backend_tensor_get(tensor, strided.empty() ? result.data.get() : strided.data(), 0, ggml_nbytes(tensor));
+    const size_t width = info(result.type).bytes;
+    for (int64_t i = 0; !strided.empty() && i < result.size(); ++i)
+        std::memcpy(&result.data[i * width], &strided[byte_offset(*tensor, i)], width);
+    return result;
+}
+
+/// ggml has no net to keep: each run builds its graph.
+class GraphSession : public Session {
+public:
+    explicit GraphSession(ggml_backend_t backend) : backend_(backend) {}
+
+    std::vector<Tensor> run(std::span<const Trial> trials) override {
+        const ggml_context_ptr context(ggml_init(
+            {most_tensors * ggml_tensor_overhead() + ggml_graph_overhead_custom(most_tensors, false), nullptr, true}));
+        const BuiltGraph built = build_graph(context.get(), trials.front());
+        ggml_cgraph* graph = ggml_new_graph_custom(context.get(), most_tensors, false);
+        ggml_build_forward_expand(graph, built.output);
+        for (int i = 0; i < ggml_graph_n_nodes(graph); ++i) {
+            if (!ggml_backend_supports_op(backend_, ggml_graph_node(graph, i)))
+                throw Unsupported("the backend declines the op");
+        }
+        const ggml_backend_buffer_ptr buffer(ggml_backend_alloc_ctx_tensors(context.get(), backend_));
+        if (!buffer) throw std::runtime_error("the backend could not allocate the tensors");
+        // Not by ggml_backend_buffer_clear, which on Vulkan fills words with its byte and not bytes.
+        for (ggml_tensor* each = ggml_get_first_tensor(context.get()); each != nullptr;
+             each = ggml_get_next_tensor(context.get(), each)) {
+            const std::vector<std::byte> bytes(each->view_src == nullptr ? ggml_nbytes(each) : 0, poison);
+            if (!bytes.empty()) ggml_backend_tensor_set(each, bytes.data(), 0, bytes.size());
+        }
+        for (const auto& [tensor, data] : built.leaves) upload(tensor, *data);
+        const ggml_status status = ggml_backend_graph_compute(backend_, graph);
+        if (status != GGML_STATUS_SUCCESS) throw std::runtime_error(ggml_status_to_string(status));
+        for (const ggml_tensor* guard : built.guards) {
+            const Tensor band = download(guard, 1);
+            if (std::count(band.bytes().begin(), band.bytes().end(), poison) != std::ssize(band.bytes()))
+                note_overrun();
+        }
+        return {download(built.output, trials.front().graph.output_rank)};
+    }
+
+    /// A graph that is handed straight to a backend never falls back. Only ggml's scheduler does that.
+    Placement placement(size_t /*trial*/) override { return {true}; }
+
+private:
+    ggml_backend_t backend_;
+};
+
+class BackendEngine : public Engine {
+public:
+    explicit BackendEngine(const std::string& name) {
+        setenv("GGML_NO_BACKTRACE", "1", 0);
+        // Its driver would start threads, and the CPU's processes are forked.
+        if (name == "cpu") setenv("GGML_DISABLE_VULKAN", "1", 0);
+        for (const auto& [each, device] : registered_devices()) {
+            if (each == name) device_ = device;
+        }
+        if (device_ != nullptr) backend_.reset(ggml_backend_dev_init(device_, nullptr));
+        if (!backend_) throw Unavailable("ggml finds no " + name + " device");
+        set_threads_ = reinterpret_cast<ggml_backend_set_n_threads_t>(
+            ggml_backend_reg_get_proc_address(ggml_backend_dev_backend_reg(device_), "ggml_backend_set_n_threads"));
+        traits.keys = {"inplace", "offset", "overlap", "permute", "rule"};
+        if (set_threads_ != nullptr) traits.keys.emplace_back("threads");
+    }
+
+    Description describe() const override {
+        return {{"engine", std::string("ggml ") + ggml_version()},
+                {"build", std::string("commit ") + ggml_commit()},
+                {"device", ggml_backend_dev_description(device_)}};
+    }
+
+    std::unique_ptr<Session> load(std::span<const Trial> trials) override {
+        if (set_threads_ != nullptr) set_threads_(backend_.get(), trials.front().item->number("threads"));
+        return std::make_unique<GraphSession>(backend_.get());
+    }
+
+private:
+    ggml_backend_dev_t device_ = nullptr;
+    ggml_backend_ptr backend_;
+    ggml_backend_set_n_threads_t set_threads_ = nullptr;
+};
+
+std::vector<DeviceEntry> devices() {
+    std::vector<DeviceEntry> entries;
+    for (const auto& [name, device] : registered_devices())
+        entries.push_back({name, name == "cpu" ? Pace::forks : Pace::slow_start});
+    // A worker may be built on a machine that lacks the GPU which it will run on.
+    for (const char* name : {"cuda", "vulkan"}) {
+        if (find_named(entries, name) == nullptr) entries.push_back({name, Pace::slow_start});
+    }
+    return entries;
+}
+
+}  // namespace
+}  // namespace bcast::ggml
+
+int main(int argc, char** argv) {
+    using namespace bcast::ggml;
+    const auto open = [](const std::string& device) { return std::make_unique<BackendEngine>(device); };
+    return bcast::worker_main(argc, argv, {"ggml", ggml_version(), devices, open});
+}

@@ -1,0 +1,8 @@
+find_path(includes onnxruntime_cxx_api.h PATHS "${ENGINE_PATH}" "${ENGINE_PATH}/../../.." NO_DEFAULT_PATH NO_CACHE
+    PATH_SUFFIXES include include/onnxruntime include/onnxruntime/core/session)
+find_library(library onnxruntime PATHS "${ENGINE_PATH}" PATH_SUFFIXES lib lib64 "lib/${CMAKE_LIBRARY_ARCHITECTURE}" NO_DEFAULT_PATH NO_CACHE)
+if(NOT includes OR NOT library)
+    message(FATAL_ERROR "${ENGINE_PATH} is not an install or build tree of ONNX Runtime")
+endif()
+bcast_add_worker(${ENGINE_NAME} WORKERS "${ENGINE_WORKERS}" LABEL ${ENGINE_LABEL}
+    SOURCES runner.cpp INCLUDES "${includes}" LIBRARIES "${library}" REPRODUCER reproducer.cpp.in)
