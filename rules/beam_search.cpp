@@ -8,7 +8,7 @@
 namespace bcast {
 namespace {
 
-constexpr size_t beam_width = 4;
+constexpr size_t steps_a_temper = 2;
 constexpr size_t longest_rule = 12;
 
 struct Partial {
@@ -20,6 +20,7 @@ struct Partial {
 struct Step {
     const Partial* from;
     Split split;
+    Temper temper;
     double merit;
 };
 
@@ -83,8 +84,10 @@ private:
                 best_ = partial.splits;
                 best_.push_back(*choice.pure);
             }
-            if (choice.informative)
-                steps.push_back({&partial, *choice.informative, gain(start_, choice.informative->kept)});
+            for (const Temper temper : tempers) {
+                const auto& split = choice.promising[static_cast<size_t>(temper)];
+                if (split) steps.push_back({&partial, *split, temper, merit(temper, start_, split->kept)});
+            }
         }
         partial.columns = std::move(varying);
     }
@@ -93,12 +96,16 @@ private:
         std::erase_if(steps, [&](const Step& step) { return step.split.kept.wanted <= best_cover(); });
         std::stable_sort(steps.begin(), steps.end(),
                          [](const Step& left, const Step& right) { return left.merit > right.merit; });
-        // Equal merit is nearly always the same rows in other words.
-        steps.erase(std::unique(steps.begin(), steps.end(),
-                                [](const Step& left, const Step& right) { return left.merit == right.merit; }),
-                    steps.end());
         std::vector<Partial> next;
-        for (size_t i = 0; i < std::min(beam_width, steps.size()); ++i) next.push_back(take(table_, steps[i]));
+        std::array<size_t, tempers.size()> taken{};
+        for (const Step& step : steps) {
+            // Equal tallies are nearly always the same rows in other words.
+            const auto is_same = [&](const Partial& other) { return other.splits.back().kept == step.split.kept; };
+            size_t& count = taken[static_cast<size_t>(step.temper)];
+            if (count == steps_a_temper || std::any_of(next.begin(), next.end(), is_same)) continue;
+            ++count;
+            next.push_back(take(table_, step));
+        }
         return next;
     }
 

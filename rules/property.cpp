@@ -11,8 +11,9 @@
 namespace bcast {
 namespace {
 
-/// Operands past these are covered by the properties that count operands.
-constexpr size_t lettered_operands = 3;
+/// Later operands have only the few properties that say how they are stretched, and the last have none.
+constexpr size_t fully_described_operands = 3;
+constexpr size_t described_operands = 6;
 
 using Properties = std::vector<PropertyPointer>;
 using Measure = std::function<Value(const Facts&)>;
@@ -148,6 +149,18 @@ size_t depth_of(const NamedAxis& axis, const Facts& facts) {
     return static_cast<size_t>(axis.depth(std::ssize(facts.output)));
 }
 
+/// The patterns that engines have fast paths for.
+std::string_view kind_of(const Operand& operand, const Facts& facts) {
+    const auto varies_only_at = [&](size_t depth) {
+        return long_axes(operand.shape) == 1 && extent_from_end(operand.shape, depth) != 1;
+    };
+    if (long_axes(operand.shape) == 0) return "single";
+    if (varies_only_at(facts.output.size() - 2)) return "per-channel";
+    if (stretched_axes(operand, facts) == 0) return "full";
+    if (varies_only_at(0)) return "innermost-only";
+    return varies_only_at(facts.output.size() - 1) ? "outermost-only" : "mixed";
+}
+
 bool mixes_types(const Facts& facts) {
     return facts.item.op->form == Form::binary &&
            !alike_in(facts, [](const Operand& each) { return each.type_name(); });
@@ -228,6 +241,18 @@ void add_operand(Properties& all, size_t position) {
     const auto named = [&](std::string_view phrase) {
         return replace_all(std::string(phrase), "@", std::string(1, operand_letter(position)));
     };
+    for (const NamedAxis& axis : std::span(named_axes).first(3)) {
+        const std::string merged = replace_all(std::string(axis.name), "axis", "merged axis");
+        add_flag(all, half, named("@ is stretched on " + merged), named("@ is not stretched on " + merged),
+                 of_operand(position, [&axis, position](const Operand&, const Facts& facts) {
+                     const auto depth = static_cast<size_t>(axis.depth(std::ssize(facts.merged)));
+                     return depth < facts.merged.size() && (facts.merged[depth] >> position & 1U) != 0;
+                 }));
+    }
+    if (position >= fully_described_operands) return;
+    add_word(all, half, named("kind of @"),
+             {"single", "full", "per-channel", "innermost-only", "outermost-only", "mixed"},
+             of_operand(position, kind_of));
     add_word(all, half, named("source of @"), names_in(source_table()),
              of_operand(position, [](const Operand& each, const Facts&) { return info(each.source).name; }));
     add_number(all, half, named("rank of @"), of_operand(position, rank_of));
@@ -248,14 +273,6 @@ void add_operand(Properties& all, size_t position) {
                    of_operand(position, [&axis](const Operand& each, const Facts& facts) {
                        return extent_from_end(each.shape, depth_of(axis, facts));
                    }));
-    }
-    for (const NamedAxis& axis : std::span(named_axes).first(3)) {
-        const std::string merged = replace_all(std::string(axis.name), "axis", "merged axis");
-        add_flag(all, half, named("@ is stretched on " + merged), named("@ is not stretched on " + merged),
-                 of_operand(position, [&axis, position](const Operand&, const Facts& facts) {
-                     const auto depth = static_cast<size_t>(axis.depth(std::ssize(facts.merged)));
-                     return depth < facts.merged.size() && (facts.merged[depth] >> position & 1U) != 0;
-                 }));
     }
     add_number(all, half, named("squeezed rank of @"),
                of_operand(position, [](const Operand& each, const Facts&) { return long_axes(each.shape); }));
@@ -328,7 +345,7 @@ const std::vector<PropertyPointer>& vocabulary() {
         Properties made;
         add_setup(made);
         add_whole_shapes(made);
-        for (size_t position = 0; position < lettered_operands; ++position) add_operand(made, position);
+        for (size_t position = 0; position < described_operands; ++position) add_operand(made, position);
         add_relations(made);
         return made;
     }();

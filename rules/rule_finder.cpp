@@ -16,7 +16,7 @@ constexpr size_t counterexamples_kept = 900;
 constexpr int fresh_guesses = 4;
 constexpr size_t most_conditions = 20;
 /// After this many poor rules in a row, what is left is noise.
-constexpr int patience = 8;
+constexpr int patience = 16;
 
 /// One row from each of `count` equal parts. Not at a fixed stride, which would fall in step with a grid.
 Rows spread(const Rows& rows, size_t count) {
@@ -26,6 +26,27 @@ Rows spread(const Rows& rows, size_t count) {
     for (size_t i = 0; i < count; ++i)
         sample.push_back(rows[i * rows.size() / count + mix(0, i) % (rows.size() / count)]);
     return sample;
+}
+
+/// Puts conditions in the order of the vocabulary, and joins those that exclude values of one property.
+void tidy(Conjunction& conditions, const CaseTable& table) {
+    std::stable_sort(conditions.begin(), conditions.end(), [&](const Condition& left, const Condition& right) {
+        return std::pair(table.column_of(*left.property), left.relation) <
+               std::pair(table.column_of(*right.property), right.relation);
+    });
+    for (size_t i = conditions.size(); i-- > 1;) {
+        Condition& first = conditions[i - 1];
+        const Condition& second = conditions[i];
+        if (first.property != second.property || second.relation != Relation::none_of) continue;
+        if (first.relation == Relation::one_of) {
+            std::erase_if(first.values, [&](const Value& value) { return !second.accepts(value); });
+        } else {
+            std::copy_if(second.values.begin(), second.values.end(), std::back_inserter(first.values),
+                         [&](const Value& value) { return first.accepts(value); });
+            std::sort(first.values.begin(), first.values.end());
+        }
+        conditions.erase(conditions.begin() + static_cast<ptrdiff_t>(i));
+    }
 }
 
 }  // namespace
@@ -47,6 +68,19 @@ Sample RuleFinder::matches(const Conjunction& conditions) const {
 
 std::optional<Conjunction> RuleFinder::exact_rule() {
     Sample sample{spread(wanted_, wanted_sample), background_};
+    if (poor_rules_ > 0) {
+        // The rows that are left have little in common, so look at those of one setup.
+        const uint32_t setup = table_.halves(wanted_[mix(wanted_.size(), poor_rules_) % wanted_.size()])[0];
+        Rows alike;
+        std::copy_if(wanted_.begin(), wanted_.end(), std::back_inserter(alike),
+                     [&](Row row) { return table_.halves(row)[0] == setup; });
+        sample.wanted = spread(alike, wanted_sample);
+    }
+    // Suites list similar cases side by side, so a row's neighbours show where a rule must stop.
+    for (const Row row : sample.wanted) {
+        if (row > 0) sample.unwanted.push_back(row - 1);
+        if (row + 1 < table_.size()) sample.unwanted.push_back(row + 1);
+    }
     sample.unwanted.insert(sample.unwanted.end(), counterexamples_.begin(), counterexamples_.end());
     std::erase_if(sample.unwanted, [&](Row row) { return groups_[row] == any_group || groups_[row] == group_; });
     Conjunction conditions;
@@ -110,9 +144,7 @@ void RuleFinder::widen(Conjunction& conditions) const {
             if (changed) conditions[i] = pure->condition(table_);
         }
     }
-    std::stable_sort(conditions.begin(), conditions.end(), [&](const Condition& left, const Condition& right) {
-        return table_.column_of(*left.property) < table_.column_of(*right.property);
-    });
+    tidy(conditions, table_);
 }
 
 std::optional<Conjunction> RuleFinder::next() {

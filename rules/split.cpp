@@ -35,10 +35,12 @@ public:
         if (kept.unwanted == 0) {
             if (!choice.pure || kept.wanted > choice.pure->kept.wanted) choice.pure = split();
         } else if (purity(kept) > purity(all_)) {
-            const double gained = gain(all_, kept);
-            if (gained <= best_gain_) return;
-            best_gain_ = gained;
-            choice.informative = split();
+            for (size_t i = 0; i < tempers.size(); ++i) {
+                const double offered = merit(tempers[i], all_, kept);
+                if (offered <= best_merits_[i]) continue;
+                best_merits_[i] = offered;
+                choice.promising[i] = split();
+            }
         }
     }
 
@@ -47,7 +49,7 @@ public:
 private:
     uint32_t column_;
     Tally all_;
-    double best_gain_ = 0;
+    std::array<double, tempers.size()> best_merits_{};
 };
 
 void offer_numbers(Chooser& chooser, std::span<const uint16_t> codes, std::span<const Tally> tallies, Tally present) {
@@ -77,8 +79,11 @@ void offer_words(Chooser& chooser, std::vector<uint16_t>& codes, std::span<const
 
 }  // namespace
 
-double gain(Tally before, Tally after) {
-    return after.wanted * std::log(purity(after) / purity(before));
+double merit(Temper temper, Tally before, Tally after) {
+    const double wanted = after.wanted;
+    if (temper == Temper::bold) return wanted * std::log(purity(after) / purity(before));  // FOIL's information gain.
+    // Wanted rows for each unwanted one, which a few rows cannot make large.
+    return wanted / (after.unwanted + (temper == Temper::balanced ? 2 + before.wanted / 8.0 : 3.0));
 }
 
 bool Split::accepts(const Column& of, uint16_t code) const {

@@ -10,6 +10,8 @@ namespace bcast {
 struct Tally {
     uint32_t wanted = 0;
     uint32_t unwanted = 0;
+
+    bool operator==(const Tally&) const = default;
 };
 
 /// A condition on one column, by codes, with the rows that it lets through.
@@ -23,15 +25,19 @@ struct Split {
     Condition condition(const CaseTable& table) const;
 };
 
+/// Ways to weigh wanted rows against purity. Gain alone can chip at a mixed set for ever; caution alone settles for
+/// small rules.
+enum class Temper : uint8_t { bold, balanced, cautious };
+constexpr std::array<Temper, 3> tempers{Temper::bold, Temper::balanced, Temper::cautious};
+
+double merit(Temper temper, Tally before, Tally after);
+
 struct SplitChoice {
-    std::optional<Split> informative;  ///< Best trades wanted rows for purity.
-    std::optional<Split> pure;         ///< Keeps the most wanted rows and no unwanted one.
+    std::array<std::optional<Split>, tempers.size()> promising;  ///< Of those that keep some unwanted rows.
+    std::optional<Split> pure;                                   ///< Keeps the most wanted rows and no unwanted one.
 };
 
 /// The best conditions on a column, given the tally for each of its values.
 SplitChoice choose_splits(const CaseTable& table, uint32_t column, std::span<const Tally> tallies);
-
-/// FOIL's information gain.
-double gain(Tally before, Tally after);
 
 }  // namespace bcast
