@@ -24,10 +24,13 @@ find_package(CLI11 REQUIRED)
 find_package(Eigen3 REQUIRED NO_MODULE)
 find_package(GTest REQUIRED)
 find_package(nlohmann_json REQUIRED)
+find_package(Protobuf REQUIRED)
 find_package(pugixml REQUIRED)
 find_package(Threads REQUIRED)
 find_package(tomlplusplus REQUIRED)
 find_library(BCAST_CSV_LIBRARY csv REQUIRED)
+find_library(BCAST_ONNX_LIBRARY onnx REQUIRED)
+find_library(BCAST_ONNX_PROTO_LIBRARY onnx_proto REQUIRED)
 find_path(BCAST_PROTOZERO_INCLUDE protozero/pbf_writer.hpp REQUIRED)
 
 function(bcast_library name)
@@ -56,10 +59,16 @@ bcast_library(core rules generators runners reports workflows)
 target_link_libraries(bcast_core PUBLIC bcast::protocol Threads::Threads
     PRIVATE nlohmann_json::nlohmann_json pugixml::pugixml tomlplusplus::tomlplusplus "${BCAST_CSV_LIBRARY}")
 
+# No worker links this: the ONNX library's protobuf would clash with an engine's.
+bcast_library(model generators/model)
+target_link_libraries(bcast_model PUBLIC bcast::semantics "${BCAST_ONNX_LIBRARY}" "${BCAST_ONNX_PROTO_LIBRARY}" protobuf::libprotobuf)
+target_include_directories(bcast_model SYSTEM PRIVATE "${BCAST_PROTOZERO_INCLUDE}")
+target_compile_definitions(bcast_model PRIVATE ONNX_ML=1 ONNX_NAMESPACE=onnx)
+
 file(GLOB cli_sources CONFIGURE_DEPENDS cli/*.cpp)
 add_executable(bcast ${cli_sources})
 add_executable(bcast::bcast ALIAS bcast)
-target_link_libraries(bcast PRIVATE bcast::core CLI11::CLI11)
+target_link_libraries(bcast PRIVATE bcast::core bcast::model CLI11::CLI11)
 set_source_files_properties(cli/main.cpp PROPERTIES COMPILE_DEFINITIONS BCAST_VERSION="${PROJECT_VERSION}")
 
 add_executable(bcast-conformance suites/main.cpp suites/conformance.cpp)

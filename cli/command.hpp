@@ -47,5 +47,7 @@ CommandEntry report_command();
 CommandEntry diff_command();
 CommandEntry repro_command();
 CommandEntry import_command();
+CommandEntry scan_command();
+CommandEntry bench_command();
 
 }  // namespace bcast::cli

@@ -1,7 +1,7 @@
 #include <fmt/core.h>
 
 #include "cli/command.hpp"
-#include "reports/diff_report.hpp"
+#include "reports/timings.hpp"
 
 namespace bcast::cli {
 namespace {
@@ -15,13 +15,22 @@ public:
     }
 
     ExitStatus run(const Context& /*context*/) override {
-        const DiffReport report = diff_report(find_runs(old_), find_runs(new_));
+        const DiffReport report = compare();
         if (!out_.empty()) write_file(Path(out_) / "diff.md", report.markdown);
         fmt::print("{}", report.markdown);
         return report.worse ? ExitStatus::not_as_expected : ExitStatus::as_expected;
     }
 
 private:
+    DiffReport compare() const {
+        if (files_named(old_, timings_file).empty() || files_named(new_, timings_file).empty())
+            return diff_report(find_runs(old_), find_runs(new_));
+        DiffReport report = timings_diff(old_, new_);
+        if (files_named(old_, record_file).empty() && files_named(new_, record_file).empty()) return report;
+        const DiffReport results = diff_report(find_runs(old_), find_runs(new_));
+        return {results.markdown + "\n" + report.markdown, results.worse || report.worse};
+    }
+
     std::string old_;
     std::string new_;
     std::string out_;

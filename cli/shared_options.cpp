@@ -29,7 +29,7 @@ std::vector<std::string> words_of(const std::string& command) {
 }  // namespace
 
 std::vector<Option> SelectionOptions::options() {
-    return {{"suites", "SUITE", &suites, "Suite names or TOML files (default: standard)"},
+    return {{"suites", "SUITE", &suites, "Suite names or TOML files (default: " + default_suite + ")"},
             {"--case", "ID", &ids, "A case by id; repeatable"},
             {"--cases", "FILE", &id_files, "A file of case ids, one a line"},
             {"--filter", "RULE", &filter, "Only the cases that a rule holds for"},
@@ -39,7 +39,7 @@ std::vector<Option> SelectionOptions::options() {
 Selection SelectionOptions::selection(const Installation& installation) const {
     Selection selection;
     const bool by_id = !ids.empty() || !id_files.empty();
-    for (const std::string& name : suites.empty() && !by_id ? std::vector<std::string>{"standard"} : suites) {
+    for (const std::string& name : suites.empty() && !by_id ? std::vector<std::string>{default_suite} : suites) {
         Suite suite = load_suite(name, installation.suites());
         const Suite* namesake = find_named(selection.suites, suite.name);
         if (namesake != nullptr && namesake->source != suite.source)

@@ -5,12 +5,13 @@
 
 namespace bcast::cli {
 
-/// Which cases: for `list` and `run`.
+/// Which cases: for `list`, `run` and `bench`.
 struct SelectionOptions {
-    std::vector<std::string> suites;
-    std::vector<std::string> ids;
-    std::vector<std::string> id_files;
-    std::string filter;
+    std::string default_suite = "standard";
+    std::vector<std::string> suites = {};
+    std::vector<std::string> ids = {};
+    std::vector<std::string> id_files = {};
+    std::string filter = {};
     std::string shard = "1/1";
 
     std::vector<Option> options();

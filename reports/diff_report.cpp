@@ -34,27 +34,10 @@ const TargetName& name_of(const Runs& runs) {
     return runs.front()->record.target;
 }
 
-const Runs* partner_of(const TargetName& name, const std::vector<Runs>& older, const std::vector<Runs>& newer) {
-    const auto closeness = [&](const TargetName& other) {
-        if (other.device != name.device) return 0;
-        if (other.engine == name.engine) return other == name ? 4 : other.version == name.version ? 3 : 2;
-        // Another engine is meant only if it has no successor of its own.
-        return std::any_of(newer.begin(), newer.end(),
-                           [&](const Runs& each) { return name_of(each).engine == other.engine; })
-                   ? 0
-                   : 1;
-    };
-    std::vector<const Runs*> best;
-    for (const Runs& runs : older) {
-        const int bar = best.empty() ? 1 : closeness(name_of(*best.front()));
-        if (closeness(name_of(runs)) > bar) best.clear();
-        if (closeness(name_of(runs)) >= bar) best.push_back(&runs);
-    }
-    if (best.size() > 1) {
-        throw InputError(fmt::format("{} could be compared with {} or {}; name one target's folder as OLD", name.text(),
-                                     name_of(*best[0]).text(), name_of(*best[1]).text()));
-    }
-    return best.empty() ? nullptr : best.front();
+std::vector<TargetName> names_of(const std::vector<Runs>& targets) {
+    std::vector<TargetName> names;
+    std::transform(targets.begin(), targets.end(), std::back_inserter(names), name_of);
+    return names;
 }
 
 ResultTable results_of(const Runs& runs) {
@@ -99,6 +82,30 @@ std::string changes_text(const Difference& difference, const ResultTable& newer,
 
 }  // namespace
 
+std::optional<TargetName> partner_of(const TargetName& name, const std::vector<TargetName>& older,
+                                     const std::vector<TargetName>& newer) {
+    const auto closeness = [&](const TargetName& other) {
+        if (other.device != name.device) return 0;
+        if (other.engine == name.engine) return other == name ? 4 : other.version == name.version ? 3 : 2;
+        // Another engine is meant only if it has no successor of its own.
+        return std::any_of(newer.begin(), newer.end(),
+                           [&](const TargetName& each) { return each.engine == other.engine; })
+                   ? 0
+                   : 1;
+    };
+    std::vector<TargetName> best;
+    for (const TargetName& other : older) {
+        const int bar = best.empty() ? 1 : closeness(best.front());
+        if (closeness(other) > bar) best.clear();
+        if (closeness(other) >= bar) best.push_back(other);
+    }
+    if (best.size() > 1) {
+        throw InputError(fmt::format("{} could be compared with {} or {}; name one target's folder as OLD", name.text(),
+                                     best[0].text(), best[1].text()));
+    }
+    return best.empty() ? std::nullopt : std::optional(best.front());
+}
+
 DiffReport diff_report(const std::vector<StoredRun>& older, const std::vector<StoredRun>& newer) {
     const auto old_targets = by_target(older);
     const auto new_targets = by_target(newer);
@@ -109,7 +116,10 @@ DiffReport diff_report(const std::vector<StoredRun>& older, const std::vector<St
     uint64_t compared = 0;
     for (const Runs& runs : new_targets) {
         const std::string name = code(name_of(runs).text());
-        const Runs* partner = partner_of(name_of(runs), old_targets, new_targets);
+        const auto old_name = partner_of(name_of(runs), names_of(old_targets), names_of(new_targets));
+        const auto found = std::find_if(old_targets.begin(), old_targets.end(),
+                                        [&](const Runs& each) { return name_of(each) == old_name; });
+        const Runs* partner = found == old_targets.end() ? nullptr : &*found;
         paired.push_back(partner);
         if (partner == nullptr || !partner->front()->record.has_results()) {
             if (runs.front()->record.has_results()) gaps += fmt::format("- {} has no older results.\n", name);

@@ -9,7 +9,10 @@ struct DiffReport {
     bool worse = false;
 };
 
-/// Pairs the targets by name where it can, else by engine and device, else by device.
+/// The older target that a newer one is compared with: of the same name, else engine and device, else device.
+std::optional<TargetName> partner_of(const TargetName& name, const std::vector<TargetName>& older,
+                                     const std::vector<TargetName>& newer);
+
 DiffReport diff_report(const std::vector<StoredRun>& older, const std::vector<StoredRun>& newer);
 
 }  // namespace bcast

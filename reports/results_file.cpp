@@ -6,11 +6,6 @@
 #include "support/text.hpp"
 
 namespace bcast {
-namespace {
-
-constexpr std::string_view results_file = "results.csv";
-
-}  // namespace
 
 RunWriter::RunWriter(const Path& folder, RunRecord record)
     : lock_(lock_folder(folder)), run_{folder, std::move(record)}, file_(folder / results_file) {

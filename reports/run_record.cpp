@@ -14,7 +14,6 @@ namespace {
 using Json = nlohmann::ordered_json;
 
 constexpr int format_version = 1;
-constexpr std::string_view record_file = "run.json";
 
 struct StateName {
     std::string_view name;
@@ -74,18 +73,13 @@ void write_record(const Path& folder, const RunRecord& record) {
 }
 
 std::vector<StoredRun> find_runs(const Path& folder) {
-    std::error_code error;
-    std::filesystem::recursive_directory_iterator entries(
-        folder, std::filesystem::directory_options::skip_permission_denied, error);
-    if (error) throw InputError(fmt::format("cannot read results from {}: {}", folder.string(), error.message()));
-    std::vector<StoredRun> runs;
-    for (const auto& entry : entries) {
-        if (entry.path().filename() == record_file) runs.push_back(read_run(entry.path()));
-        if (entry.path().filename() == "results.csv" && !exists(entry.path().parent_path() / record_file)) {
+    for (const Path& results : files_named(folder, results_file)) {
+        if (!exists(results.parent_path() / record_file))
             throw InputError(
-                fmt::format("{} is incomplete: it has no {}", entry.path().parent_path().string(), record_file));
-        }
+                fmt::format("{} is incomplete: it has no {}", results.parent_path().string(), record_file));
     }
+    std::vector<StoredRun> runs;
+    for (const Path& file : files_named(folder, record_file)) runs.push_back(read_run(file));
     if (runs.empty())
         throw InputError(fmt::format("no results under {}: it holds no {}", folder.string(), record_file));
     std::sort(runs.begin(), runs.end(), [](const StoredRun& left, const StoredRun& right) {

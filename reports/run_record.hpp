@@ -6,6 +6,9 @@
 
 namespace bcast {
 
+constexpr std::string_view record_file = "run.json";
+constexpr std::string_view results_file = "results.csv";
+
 enum class RunState : uint8_t {
     started,      ///< It has no results: it is still going, or it was killed.
     partial,      ///< It was interrupted, and has the results up to then.

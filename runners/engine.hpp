@@ -35,6 +35,9 @@ public:
     /// One output a trial, valid until the next call. The engine must not be able to write to the trials' tensors.
     virtual std::vector<Tensor> run(std::span<const Trial> trials) = 0;
 
+    /// For timing: computes the last run again, with as little else as the engine allows.
+    virtual void run_again(std::span<const Trial> trials) { run(trials); }
+
     /// Asked after each run.
     virtual Placement placement(size_t trial) = 0;
 };

@@ -210,13 +210,13 @@ void WorkerProcess::warm_up() {
         carry_out(Command::warm_up, options_.time_limit);
 }
 
-Attempt WorkerProcess::attempt(std::span<const std::string> ids, size_t share_from, int64_t bytes) {
+Attempt WorkerProcess::attempt(std::span<const std::string> ids, size_t share_from, int64_t bytes, Command command) {
     // A worker that cannot start must not be taken for a crash of the case.
     if (pid_ == 0) describe();
     if (attempts_++ == 0 && target_.pace == Pace::forks) warm_up();
     journal_.begin(ids, share_from);
-    Attempt attempt = carry_out(Command::check,
-                                options_.time_limit * (1 + static_cast<double>(bytes) / slowest_bytes_per_second / 10));
+    Attempt attempt =
+        carry_out(command, options_.time_limit * (1 + static_cast<double>(bytes) / slowest_bytes_per_second / 10));
     attempt.outcomes = journal_.outcomes();
     if (attempt.outcomes.size() > ids.size()) attempt.outcomes.clear();
     if (attempt.outcomes.size() < ids.size())

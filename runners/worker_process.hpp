@@ -43,7 +43,8 @@ public:
     Description describe();
 
     /// Cases from `share_from` on may share a net. `bytes` is the size of the largest, which earns it more time.
-    Attempt attempt(std::span<const std::string> ids, size_t share_from, int64_t bytes);
+    Attempt attempt(std::span<const std::string> ids, size_t share_from, int64_t bytes,
+                    Command command = Command::check);
 
 private:
     void start();

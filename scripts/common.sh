@@ -43,7 +43,7 @@ conda_create() {
 
 install_build_packages() {
     install_packages build-essential cmake ninja-build libcli11-dev libcsv-dev libeigen3-dev libfmt-dev libgtest-dev \
-        libprotozero-dev libpugixml-dev libtomlplusplus-dev nlohmann-json3-dev
+        libonnx-dev libprotobuf-dev libprotozero-dev libpugixml-dev libtomlplusplus-dev nlohmann-json3-dev
 }
 
 # configure [PRESET]: a folder that is already configured keeps its settings unless a preset is named.

@@ -61,7 +61,7 @@ public:
     void report() const {
         std::vector<StoredRun> runs;
         for (const Selection& part : *parts_) {
-            if (exists(parts_folder() / name_of(part) / "run.json"))
+            if (exists(parts_folder() / name_of(part) / record_file))
                 runs.push_back(find_runs(parts_folder() / name_of(part)).front());
         }
         const auto is_complete = [](const StoredRun& run) { return run.record.state == RunState::complete; };

@@ -4,6 +4,7 @@
 #include <fmt/core.h>
 #include <sys/file.h>
 
+#include <algorithm>
 #include <cstring>
 
 #include "support/error.hpp"
@@ -42,6 +43,17 @@ std::string read_text(const Path& path) {
         text += piece;
     });
     return text;
+}
+
+std::vector<Path> files_named(const Path& folder, std::string_view name) {
+    std::error_code error;
+    const std::filesystem::recursive_directory_iterator entries(folder, error);
+    if (error) throw InputError(fmt::format("cannot read the folder {}: {}", folder.string(), error.message()));
+    std::vector<Path> files;
+    std::copy_if(begin(entries), end(entries), std::back_inserter(files),
+                 [&](const Path& path) { return path.filename() == name; });
+    std::sort(files.begin(), files.end());
+    return files;
 }
 
 void make_folder(const Path& path) {

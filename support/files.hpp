@@ -4,6 +4,7 @@
 #include <functional>
 #include <string>
 #include <string_view>
+#include <vector>
 
 #include "support/descriptor.hpp"
 
@@ -18,6 +19,9 @@ void read_in_pieces(const Path& path, const std::function<void(std::string_view)
 void require_text(const Path& path, std::string_view content);
 
 std::string read_text(const Path& path);
+
+/// In and under `folder`, in order.
+std::vector<Path> files_named(const Path& folder, std::string_view name);
 
 void make_folder(const Path& path);
 

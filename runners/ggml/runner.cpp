@@ -71,26 +71,26 @@ public:
     explicit GraphSession(ggml_backend_t backend) : backend_(backend) {}
 
     std::vector<Tensor> run(std::span<const Trial> trials) override {
-        const ggml_context_ptr context(ggml_init(
+        buffer_.reset();
+        context_.reset(ggml_init(
             {most_tensors * ggml_tensor_overhead() + ggml_graph_overhead_custom(most_tensors, false), nullptr, true}));
-        const BuiltGraph built = build_graph(context.get(), trials.front());
-        ggml_cgraph* graph = ggml_new_graph_custom(context.get(), most_tensors, false);
-        ggml_build_forward_expand(graph, built.output);
-        for (int i = 0; i < ggml_graph_n_nodes(graph); ++i) {
-            if (!ggml_backend_supports_op(backend_, ggml_graph_node(graph, i)))
+        const BuiltGraph built = build_graph(context_.get(), trials.front());
+        graph_ = ggml_new_graph_custom(context_.get(), most_tensors, false);
+        ggml_build_forward_expand(graph_, built.output);
+        for (int i = 0; i < ggml_graph_n_nodes(graph_); ++i) {
+            if (!ggml_backend_supports_op(backend_, ggml_graph_node(graph_, i)))
                 throw Unsupported("the backend declines the op");
         }
-        const ggml_backend_buffer_ptr buffer(ggml_backend_alloc_ctx_tensors(context.get(), backend_));
-        if (!buffer) throw std::runtime_error("the backend could not allocate the tensors");
+        buffer_.reset(ggml_backend_alloc_ctx_tensors(context_.get(), backend_));
+        if (!buffer_) throw std::runtime_error("the backend could not allocate the tensors");
         // Not by ggml_backend_buffer_clear, which on Vulkan fills words with its byte and not bytes.
-        for (ggml_tensor* each = ggml_get_first_tensor(context.get()); each != nullptr;
-             each = ggml_get_next_tensor(context.get(), each)) {
+        for (ggml_tensor* each = ggml_get_first_tensor(context_.get()); each != nullptr;
+             each = ggml_get_next_tensor(context_.get(), each)) {
             const std::vector<std::byte> bytes(each->view_src == nullptr ? ggml_nbytes(each) : 0, poison);
             if (!bytes.empty()) ggml_backend_tensor_set(each, bytes.data(), 0, bytes.size());
         }
         for (const auto& [tensor, data] : built.leaves) upload(tensor, *data);
-        const ggml_status status = ggml_backend_graph_compute(backend_, graph);
-        if (status != GGML_STATUS_SUCCESS) throw std::runtime_error(ggml_status_to_string(status));
+        run_again(trials);
         for (const ggml_tensor* guard : built.guards) {
             const Tensor band = download(guard, 1);
             if (std::count(band.bytes().begin(), band.bytes().end(), poison) != std::ssize(band.bytes()))
@@ -99,11 +99,19 @@ public:
         return {download(built.output, trials.front().graph.output_rank)};
     }
 
+    void run_again(std::span<const Trial> /*trials*/) override {
+        const ggml_status status = ggml_backend_graph_compute(backend_, graph_);
+        if (status != GGML_STATUS_SUCCESS) throw std::runtime_error(ggml_status_to_string(status));
+    }
+
     /// A graph that is handed straight to a backend never falls back. Only ggml's scheduler does that.
     Placement placement(size_t /*trial*/) override { return {true}; }
 
 private:
     ggml_backend_t backend_;
+    ggml_context_ptr context_;
+    ggml_backend_buffer_ptr buffer_;
+    ggml_cgraph* graph_ = nullptr;
 };
 
 class BackendEngine : public Engine {

@@ -73,24 +73,30 @@ public:
         return tensors;
     }
 
+    /// Into the output that is already there.
+    void run_again(std::span<const Trial> /*trials*/) override { compute(models_.back()->session); }
+
     Placement placement(size_t trial) override { return models_[trial]->placement; }
 
 private:
+    void compute(Ort::Session& session) {
+        const char* wanted = output_name.data();
+        session.Run(Ort::RunOptions(nullptr), names_.data(), values_.data(), values_.size(), &wanted, &outputs_.back(),
+                    1);
+    }
+
     Tensor run_one(Ort::Session& session, const Graph& graph) {
-        std::vector<const char*> names;
-        std::vector<Ort::Value> values;
+        names_.clear();
+        values_.clear();
         for (const NamedTensor& input : graph.inputs) {
             const Tensor& copy = inputs_.emplace_back(guarded_copy(input.tensor));
-            names.push_back(input.name.c_str());
-            values.push_back(Ort::Value::CreateTensor(
+            names_.push_back(input.name.c_str());
+            values_.push_back(Ort::Value::CreateTensor(
                 memory_, copy.data.get(), copy.bytes().size(), copy.shape.data(), copy.shape.size(),
                 static_cast<ONNXTensorElementDataType>(info(copy.type).onnx_code)));
         }
-        const char* wanted = output_name.data();
         Ort::Value& output = outputs_.emplace_back(nullptr);
-        noting_unsupported([&] {
-            session.Run(Ort::RunOptions(nullptr), names.data(), values.data(), values.size(), &wanted, &output, 1);
-        });
+        noting_unsupported([&] { compute(session); });
         const auto form = output.GetTensorTypeAndShapeInfo();
         const TypeInfo* type = find_onnx_type(form.GetElementType());
         if (type == nullptr)
@@ -101,6 +107,8 @@ private:
     std::vector<std::shared_ptr<Model>> models_;
     const Ort::MemoryInfo& memory_;
     std::vector<Tensor> inputs_;
+    std::vector<const char*> names_;
+    std::vector<Ort::Value> values_;
     std::vector<Ort::Value> outputs_;
 };
 

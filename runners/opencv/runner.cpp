@@ -75,6 +75,8 @@ public:
         });
     }
 
+    void run_again(std::span<const Trial> /*trials*/) override { net_.forward(output_names_.front()); }
+
     Placement placement(size_t trial) override { return placements_.at(trial); }
 
 private:

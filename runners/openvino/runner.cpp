@@ -108,6 +108,8 @@ public:
         return outputs;
     }
 
+    void run_again(std::span<const Trial> /*trials*/) override { check(ov_infer_request_infer(request_.get())); }
+
     Placement placement(size_t trial) override {
         return {on_device_, kernels_[trial], "OpenVINO ran it on " + devices_};
     }

@@ -14,7 +14,7 @@ constexpr int socket_descriptor = 3;
 constexpr int journal_descriptor = 4;
 
 /// One byte on the socket. The worker answers each with the wait status of the process that carried it out.
-enum class Command : char { describe = 'd', check = 'c', warm_up = 'w' };
+enum class Command : char { describe = 'd', check = 'c', time = 't', warm_up = 'w' };
 
 /// A case that every engine can run.
 constexpr std::string_view warm_up_case = "add/f32/2x3/2x3";

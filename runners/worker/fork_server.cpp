@@ -14,6 +14,7 @@
 
 #include "runners/protocol/manifest.hpp"
 #include "runners/worker/checker.hpp"
+#include "runners/worker/stopwatch.hpp"
 #include "semantics/case_id.hpp"
 #include "support/text.hpp"
 
@@ -65,7 +66,9 @@ private:
         if (getppid() != server) _exit(1);
         close(socket_descriptor);
         try {
-            command == Command::describe ? describe() : check_batch(engine(), runner_.min_rank, journal_);
+            if (command == Command::describe) describe();
+            if (command == Command::check) check_batch(engine(), runner_.min_rank, journal_);
+            if (command == Command::time) time_batch(engine(), runner_.min_rank, journal_);
         } catch (const std::exception& error) {
             // The engine's own exceptions never get here, so no case may be blamed.
             journal_.append(fmt::format("{}{}\n", fault_mark, one_line(error.what(), 400)));

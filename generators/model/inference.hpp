@@ -1,0 +1,38 @@
+#pragma once
+
+#include <onnx/onnx_pb.h>
+
+#include <map>
+#include <optional>
+
+#include "semantics/tensor.hpp"
+
+namespace bcast {
+
+/// What is known of one value of a model.
+struct Known {
+    int type = 0;  ///< TensorProto.DataType, or 0 if that is unknown too.
+    std::optional<Shape> shape = {};
+    std::optional<onnx::TensorProto> data = {};  ///< Of a small constant.
+    bool constant = false;
+    std::string producer = {};  ///< The op that computes it.
+};
+
+using Inputs = std::vector<const Known*>;
+
+/// A tensor that the model holds.
+Known known_from(const onnx::TensorProto& tensor);
+
+const onnx::AttributeProto* attribute_of(const onnx::NodeProto& node, std::string_view name);
+
+/// Gives the data of an integer or bool constant as i64.
+std::optional<Tensor> integers_of(const Known& value);
+Known constant_from(const Tensor& integers, int type);
+
+/// The newest opset that the linked ONNX library knows.
+int newest_known_opset();
+
+/// One node's outputs by the ONNX library's inference. What it cannot tell is left unknown.
+std::vector<Known> infer(onnx::NodeProto node, const Inputs& inputs, int opset);
+
+}  // namespace bcast

@@ -1,0 +1,157 @@
+#include "reports/timings.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <charconv>
+
+#include "reports/csv.hpp"
+#include "reports/markdown.hpp"
+#include "reports/target_report.hpp"
+#include "semantics/case_id.hpp"
+#include "support/error.hpp"
+
+namespace bcast {
+namespace {
+
+/// Stretching reads less memory, so it should take less time than the baseline.
+constexpr double slow_ratio = 2;
+/// A pattern between the two ratios may fall on either side of a rule.
+constexpr double fine_ratio = 1.5;
+/// Between processes on an idle machine, times still differ by up to about this much beyond their ranges.
+constexpr double noise_margin = 1.3;
+
+const Timing* timed(const std::vector<Timing>& timings, const std::string& id) {
+    const auto found = std::find_if(timings.begin(), timings.end(),
+                                    [&](const Timing& each) { return each.id == id && each.status == Status::pass; });
+    return found == timings.end() ? nullptr : &*found;
+}
+
+/// One list item for each rule that covers group `group`, with its case of the largest `ratios`.
+std::string rules_text(const std::vector<Timing>& timings, const Groups& groups, uint16_t group,
+                       const std::vector<double>& ratios, std::string_view word) {
+    CaseTable cases;
+    for (const Timing& timing : timings) cases.add(timing.id);
+    std::string text;
+    for (const Covering& covering : exact_cover(cases, groups)) {
+        if (covering.group != group) continue;
+        const Row worst = *std::max_element(covering.rows.begin(), covering.rows.end(),
+                                            [&](Row left, Row right) { return ratios[left] < ratios[right]; });
+        text += fmt::format("{}: up to {:.1f} times {}, for {}\n", rule_item(covering), ratios[worst], word,
+                            code(timings[worst].id));
+    }
+    return text;
+}
+
+using TimingsByTarget = std::map<TargetName, std::vector<Timing>>;
+
+TimingsByTarget read_timings(const Path& folder) {
+    TimingsByTarget targets;
+    for (const Path& file : files_named(folder, timings_file)) {
+        CsvReader csv(file, {"target", "case", "baseline", "status", "median_us", "lowest_us", "highest_us", "kernel"});
+        const auto text = [&](std::string_view name) { return std::string(csv[csv.column(name)]); };
+        const auto number = [&](std::string_view name) {
+            const std::string digits = text(name);
+            double value = 0;
+            if (std::from_chars(digits.data(), digits.data() + digits.size(), value).ptr !=
+                    digits.data() + digits.size() ||
+                digits.empty())
+                throw InputError(fmt::format("{}: {} is not a number", csv.place(), name));
+            return value;
+        };
+        while (csv.next()) {
+            targets[TargetName::parse(text("target"))].push_back(
+                {text("case"), text("baseline"), require_named(status_table, "status", text("status")).status,
+                 text("kernel"), number("median_us"), number("lowest_us"), number("highest_us")});
+        }
+    }
+    if (targets.empty())
+        throw InputError(fmt::format("no timings under {}: it holds no {}", folder.string(), timings_file));
+    return targets;
+}
+
+std::string changes_between(const std::vector<Timing>& before, const std::vector<Timing>& after, bool& worse) {
+    enum Group : uint16_t { unchanged, slower, faster };
+    Groups groups;
+    std::vector<double> ratios;
+    std::string lost;
+    for (const Timing& timing : after) {
+        const Timing* old = timed(before, timing.id);
+        const bool both = old != nullptr && timing.status == Status::pass;
+        if (old != nullptr && !both) lost += fmt::format("- {} is now {}\n", code(timing.id), info(timing.status).name);
+        groups.push_back(!both                                         ? any_group
+                         : timing.lowest > old->highest * noise_margin ? uint16_t{slower}
+                         : old->lowest > timing.highest * noise_margin ? uint16_t{faster}
+                                                                       : uint16_t{unchanged});
+        ratios.push_back(both ? std::max(timing.median / old->median, old->median / timing.median) : 0);
+    }
+    if (lost.empty() && std::count(groups.begin(), groups.end(), any_group) == std::ssize(groups))
+        throw InputError("nothing to compare: no case was timed in both");
+    const std::string slow = rules_text(after, groups, slower, ratios, "slower") + lost;
+    const std::string fast = rules_text(after, groups, faster, ratios, "faster");
+    worse = worse || !slow.empty();
+    return slow.empty() && fast.empty() ? "No change beyond the noise.\n" : slow + fast;
+}
+
+}  // namespace
+
+std::string write_timings(const Path& folder, const TargetName& target, const Description& description,
+                          const std::vector<Timing>& timings) {
+    std::string csv = "target,case,baseline,status,median_us,lowest_us,highest_us,gb_per_s,ratio,kernel\n";
+    std::string table = table_head({"Case", "Median µs", "Range µs", "GB/s", "Ratio", "Kernel"});
+    Groups groups;
+    std::vector<double> ratios;
+    for (const Timing& timing : timings) {
+        const Timing* baseline = timing.status == Status::pass ? timed(timings, timing.baseline) : nullptr;
+        const double ratio = ratios.emplace_back(baseline != nullptr ? timing.median / baseline->median : 0);
+        const double bandwidth =
+            timing.median > 0 ? static_cast<double>(total_bytes(parse_case(timing.id))) / timing.median / 1e3 : 0;
+        const bool slow = ratio >= slow_ratio && timing.lowest > baseline->highest;
+        groups.push_back(slow ? 1 : baseline == nullptr || ratio > fine_ratio ? any_group : 0);
+        csv += fmt::format("{},{},{},{},{:.2f},{:.2f},{:.2f},{:.2f},{:.2f},{}\n", target.text(), timing.id,
+                           timing.baseline, info(timing.status).name, timing.median, timing.lowest, timing.highest,
+                           bandwidth, ratio, csv_field(timing.kernel));
+        table += timing.status != Status::pass
+                     ? table_row({code(timing.id), std::string(info(timing.status).name), "", "", "", ""})
+                     : table_row({code(timing.id), fmt::format("{:.0f}", timing.median),
+                                  fmt::format("{:.0f} to {:.0f}", timing.lowest, timing.highest),
+                                  fmt::format("{:.1f}", bandwidth),
+                                  baseline == nullptr ? "" : fmt::format("{0}{1:.2f}{0}", slow ? "**" : "", ratio),
+                                  timing.kernel.empty() ? "" : code(timing.kernel)});
+    }
+    const auto compared = std::count_if(ratios.begin(), ratios.end(), [](double ratio) { return ratio > 0; });
+    std::string slow = rules_text(timings, groups, 1, ratios, "the baseline");
+    slow = fmt::format(
+        "{} of {} cases were right and could be timed; {} took at least twice as long as their baseline.\n{}{}",
+        compared, timings.size(), std::count(groups.begin(), groups.end(), 1), slow.empty() ? "" : "\n", slow);
+    write_file(folder / timings_file, csv);
+    write_file(folder / "bench.md",
+               fmt::format("# Speed of broadcasting on {}\n\nDevice: {}. A case's baseline is the same op at the same "
+                           "output size with no operand stretched.\n\n## Slow patterns\n\n{}\n## All cases\n\n{}",
+                           code(target.text()), code(entry_in(description, "device")), slow, table));
+    return slow;
+}
+
+DiffReport timings_diff(const Path& older, const Path& newer) {
+    const TimingsByTarget before = read_timings(older);
+    const TimingsByTarget after = read_timings(newer);
+    const auto names_of = [](const TimingsByTarget& targets) {
+        std::vector<TargetName> names;
+        for (const auto& [name, timings] : targets) names.push_back(name);
+        return names;
+    };
+    DiffReport report;
+    std::string body;
+    for (const auto& [name, timings] : after) {
+        const auto partner = partner_of(name, names_of(before), names_of(after));
+        if (partner)
+            body += fmt::format("\n### {} to {}\n\n{}", code(partner->text()), code(name.text()),
+                                changes_between(before.at(*partner), timings, report.worse));
+    }
+    if (body.empty()) throw InputError("nothing to compare: the two folders have no timings of the same device");
+    report.markdown =
+        fmt::format("## Speed of broadcasting: {} got slower\n{}", report.worse ? "something" : "nothing", body);
+    return report;
+}
+
+}  // namespace bcast
