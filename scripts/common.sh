@@ -133,3 +133,27 @@ build_with_workers() {
     fi
     for worker in "$@"; do replace_namesakes "$worker"; done
 }
+
+# Registers the releases that have expected files but are not tested by default.
+register_test_engines() {
+    local release prefix
+    install_packages libopencv-dnn-dev mesa-vulkan-drivers pocl-opencl-icd
+    register "$build/test-engines" opencv /usr >/dev/null
+    conda_tool >/dev/null || return 0
+    for release in opencv:{4.7.0,4.8.1,4.9.0,4.10.0,4.11.0,4.12.0} ggml:0.12.0 openvino:2026.2.1; do
+        prefix=$(fetch_release "${release%:*}" "${release#*:}") || exit
+        register "$build/test-engines" "${release%:*}" "$prefix" >/dev/null
+    done
+}
+
+# Builds everything that the project's own tests need.
+build_for_development() {
+    local names workers preset=develop
+    install_build_packages
+    install_packages ccache libbenchmark-dev librapidcheck-dev
+    export CMAKE_CXX_COMPILER_LAUNCHER=ccache
+    names=$(OpenCV_DIR="" register_default_engines) || exit
+    mapfile -t workers <<<"$names"
+    register_test_engines
+    build_with_workers "${workers[@]}"
+}

@@ -25,6 +25,9 @@ bool is_close(const Trial& trial, Number expected, Number actual) {
     return std::abs(rounded(type, actual) - expected) <= trial.tolerance.around(expected);
 }
 
+/// Counting stops soon after this many.
+constexpr int64_t most_counted = 1000;
+
 struct Mismatches {
     int64_t first = 0;
     int64_t count = 0;
@@ -34,13 +37,15 @@ Mismatches find_mismatches(const Trial& trial, const Tensor& actual) {
     const Computation& expected = *trial.expected;
     const bool fast = !trial.item->has("rule") && !trial.item->has("beyond");
     const int64_t size = actual.size();
+    // A share of the value that is never more than the tolerance, and much cheaper to test.
+    const double surely_close = std::ldexp(trial.tolerance.ulps, -info(trial.tolerance.type).digits);
     Mismatches mismatches;
     const auto check = [&](int64_t index, Number right, Number given) {
         if (!is_close(trial, right, given) && mismatches.count++ == 0) mismatches.first = index;
     };
     std::array<double, reference_run_length> right;
     std::array<double, reference_run_length> given;
-    for (int64_t first = 0; first < size; first += std::ssize(right)) {
+    for (int64_t first = 0; first < size && mismatches.count <= most_counted; first += std::ssize(right)) {
         const size_t length = std::min(std::ssize(right), size - first);
         if (fast) {
             reference_run(expected, first, {right.data(), length});
@@ -51,7 +56,7 @@ Mismatches find_mismatches(const Trial& trial, const Tensor& actual) {
             const auto index = first + static_cast<int64_t>(i);
             if (!fast) {
                 check(index, reference_at(expected, index), actual.at(index));
-            } else if (right[i] != given[i]) {
+            } else if (!(std::abs(right[i] - given[i]) <= std::abs(right[i]) * surely_close)) {
                 check(index, right[i], given[i]);
             }
         }
@@ -88,7 +93,9 @@ Outcome compare(const Trial& trial, const Tensor& actual, const OutputLimits& li
     return {Status::wrong_value,
             fmt::format("out{} is {}, should be {}{}{} ({} of {} wrong){}{}", position_text(expected.shape, first),
                         number_text(actual.type, actual.at(first)), number_text(expected.type, right),
-                        mistake.empty() ? "" : ": ", mistake, count, actual.size(), type_fits ? "" : "; ", wrong_type)};
+                        mistake.empty() ? "" : ": ", mistake,
+                        count > most_counted ? fmt::format("over {}", most_counted) : std::to_string(count),
+                        actual.size(), type_fits ? "" : "; ", wrong_type)};
 }
 
 }  // namespace bcast

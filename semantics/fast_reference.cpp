@@ -34,6 +34,11 @@ size_t find_loops(const Shape& operand, const Shape& output, std::array<Loop, ma
     return count;
 }
 
+void repeat_start(std::span<double> values, size_t filled) {
+    for (; filled < values.size(); filled *= 2)
+        std::copy_n(values.begin(), std::min(filled, values.size() - filled), &values[filled]);
+}
+
 void read_stretched(const Tensor& operand, const Shape& output, int64_t first, std::span<double> values) {
     std::array<Loop, max_rank + 1> storage;
     const std::span loops(storage.data(), find_loops(operand.shape, output, storage));
@@ -68,6 +73,14 @@ void read_stretched(const Tensor& operand, const Shape& output, int64_t first, s
             }
         }
         done += part.size();
+        if (row.at == 0 && loops.size() > 1 && loops[1].stride == 0 && done < values.size()) {
+            // The same row follows again and again.
+            const int64_t repeats =
+                std::min(loops[1].extent - loops[1].at - 1, static_cast<int64_t>((values.size() - done) / part.size()));
+            repeat_start({part.data(), (repeats + 1) * part.size()}, part.size());
+            loops[1].at += repeats;
+            done += repeats * part.size();
+        }
         source -= row.at * row.stride;
         row.at = 0;
         for (Loop& loop : loops.subspan(1)) {

@@ -30,6 +30,12 @@ struct Draw {
     int integer_digits() const { return std::min(info(item.type()).digits, most_integer_digits); }
     /// What `beyond` adds to a magnitude.
     Number surplus() const { return item.has("beyond") ? two_to(item.number("beyond") + 2) : 0; }
+    /// The bit that a signed comparison would misread, where the case's values may reach it. Else 0.
+    Number top_bit() const {
+        const int digits = info(type()).digits;
+        const bool reaches = digits <= most_integer_digits || item.number("beyond") + 12 > digits;
+        return info(type()).kind == TypeKind::unsigned_integer && reaches ? two_to(digits - 1) : 0;
+    }
 };
 
 bool is_exact(Fill fill) {
@@ -106,7 +112,10 @@ Range extreme_range(const Draw& draw, bool largest) {
     if (draw.round == 0) return band(draw, false, Sign::mixed);
     const bool wins = (draw.round - 1) % draw.item.operands.size() == draw.position;
     const bool negative = has_sign(draw.type()) && draw.round % 2 == 0;
-    return band(draw, wins == (largest != negative), negative ? Sign::negative : Sign::positive);
+    const bool upper = wins == (largest != negative);
+    Range range = band(draw, upper, negative ? Sign::negative : Sign::positive);
+    if (upper && !draw.item.has("beyond")) range.first += static_cast<double>(draw.top_bit());
+    return range;
 }
 
 Range shift_range(const Draw& draw, bool left) {
@@ -158,7 +167,7 @@ void add_surplus(const Draw& draw, const Range& range, const Tensor& tensor) {
     if (draw.position > 0 && !ordered && fill != Fill::selection && fill != Fill::bits) return;
     // The upper band also gets the top bit of the narrower type, which a signed comparison of that type misreads.
     const bool upper = ordered && range.first > two_to(range.bits);
-    const Number surplus = draw.surplus() * (upper ? 1.125L : 1);
+    const Number surplus = upper ? draw.surplus() * 1.125L + draw.top_bit() : draw.surplus();
     for (int64_t i = 0; i < tensor.size(); ++i) tensor.set(i, tensor.at(i) + (tensor.at(i) < 0 ? -surplus : surplus));
 }
 
@@ -199,8 +208,8 @@ std::pair<Number, Number> probe_values(const Draw& draw, const Probe& probe) {
     if (draw.type() == Type::boolean) return {0, 1};
     if (draw.item.has("beyond"))
         return probe.position == 0 ? std::pair(draw.surplus(), draw.surplus() + 1)
-                                   : std::pair(Number{3}, draw.surplus() + 3);
-    if (probe.position > 0) return {has_sign(draw.type()) ? -3 : 2, 3};
+                                   : std::pair(Number{3}, draw.surplus() + draw.top_bit() + 3);
+    if (probe.position > 0) return {has_sign(draw.type()) ? -3 : 2, draw.top_bit() + 3};
     if (!is_float(draw.type())) return {5, 6};
     const Range range = float_range(draw.item, draw.precision, 0, 1, Sign::positive);
     return {2, range.first > 2 ? range.first : 2 + range.step};

@@ -134,7 +134,7 @@ public:
         traits.limits = {!has_real_tensors, !has_real_tensors};
         traits.keys = {"opt", "threads", "via"};
         if (!has_real_tensors) traits.keys.emplace_back("feed");
-        traits.share = device.pace == Pace::forks ? 16 : device.pace == Pace::slow_start ? 128 : 1;
+        traits.share = device.pace == Pace::forks ? 8 : device.pace == Pace::slow_start ? 128 : 1;
     }
 
     Description describe() const override {
@@ -164,10 +164,9 @@ public:
     }
 
     bool shares(const Case& item) const override {
-        // The importer treats lower ranks specially, and a net of the layer API costs no less when shared.
+        // The importer treats lower ranks specially, and often refuses them.
         const auto is_matrix = [](const Operand& operand) { return operand.shape.size() >= 2; };
-        return item.has("via") ? device_.pace != Pace::forks
-                               : std::all_of(item.operands.begin(), item.operands.end(), is_matrix);
+        return item.has("via") || std::all_of(item.operands.begin(), item.operands.end(), is_matrix);
     }
 
     bool is_healthy() override {

@@ -1,0 +1,115 @@
+// A worker that really crashes, hangs and lies. FAULTS holds words of the form fault@text, each of which strikes the
+// cases whose id, with a $ after it, contains that text.
+
+#include <sys/random.h>
+#include <unistd.h>
+
+#include <csignal>
+#include <cstdio>
+#include <cstring>
+#include <thread>
+
+#include "runners/protocol/journal.hpp"
+#include "semantics/case_id.hpp"
+#include "support/text.hpp"
+#include "tests/engines/loop_engine.hpp"
+
+namespace bcast::test {
+namespace {
+
+std::string setting(const char* name, const char* otherwise) {
+    const char* value = std::getenv(name);
+    return value != nullptr ? value : otherwise;
+}
+
+bool strikes(std::string_view fault, const Case& item) {
+    static const std::string faults = setting("FAULTS", "");
+    const std::string prefix = std::string(fault) + "@";
+    if (faults.find(prefix) == std::string::npos) return false;
+    const auto words = split(faults, ' ');
+    return std::any_of(words.begin(), words.end(), [&](std::string_view word) {
+        return word.starts_with(prefix) && (to_id(item) + "$").find(word.substr(prefix.size())) != std::string::npos;
+    });
+}
+
+/// What a fault leaves behind in its process.
+struct Damage {
+    bool heap = false;
+    bool device = false;
+};
+
+class FaultySession : public Session {
+public:
+    FaultySession(std::unique_ptr<Session> sound, Damage& damage) : sound_(std::move(sound)), damage_(damage) {}
+
+    std::vector<Tensor> run(std::span<const Trial> trials) override {
+        std::vector<Tensor> outputs = sound_->run(trials);
+        trials_ = trials;
+        for (size_t i = 0; i < trials.size(); ++i) {
+            const Case& item = *trials[i].item;
+            misbehave(item);
+            unsigned char coin = 0;
+            const bool unlucky = strikes("flaky", item) && getrandom(&coin, 1, 0) == 1 && coin % 2 == 0;
+            if (damage_.heap || unlucky || strikes("wrong", item)) outputs[i].set(0, outputs[i].at(0) + 1);
+            if (strikes("shape", item)) outputs[i].shape.push_back(1);
+            if (strikes("overrun", item)) outputs[i].set(outputs[i].size(), 0);
+            damage_.heap = damage_.heap || strikes("damage", item);
+        }
+        return outputs;
+    }
+
+    Placement placement(size_t trial) override {
+        const Case& item = *trials_[trial].item;
+        if (strikes("slow", item)) return {true, "reference_loop"};
+        return {!strikes("fallback", item), "vector_loop", "planted"};
+    }
+
+private:
+    void misbehave(const Case& item) {
+        damage_.device = damage_.device || strikes("sticky", item);
+        if (damage_.device) throw std::runtime_error("an illegal memory access was encountered");
+        if (strikes("refuse", item)) throw std::runtime_error(setting("MESSAGE", "refused at /src/engine/net.cpp:12"));
+        if (strikes("decline", item)) throw Unsupported("declined");
+        if (strikes("segv", item)) std::raise(SIGSEGV);
+        if (strikes("kill", item)) std::raise(SIGKILL);
+        if (strikes("killserver", item)) kill(getppid(), SIGKILL), pause();
+        if (strikes("exit", item)) _exit(0);
+        if (strikes("abort", item)) std::fputs("assertion failed\n", stderr), std::abort();
+        if (strikes("hang", item)) pause();
+        if (strikes("slow", item)) std::this_thread::sleep_for(std::chrono::milliseconds(2));
+        for (int line = 0; line < 200000 && strikes("chatter", item); ++line)
+            std::puts("a warning that says very little, at some length");
+        while (strikes("flood", item)) std::puts("\x1b[31mand again");
+        if (strikes("nonsense", item)) Journal(journal_descriptor).append("0\tpass\n\x01\x02 pass\t\t\t\t\n");
+    }
+
+    std::unique_ptr<Session> sound_;
+    Damage& damage_;
+    std::span<const Trial> trials_;
+};
+
+class FaultyEngine : public LoopEngine {
+public:
+    explicit FaultyEngine(const std::string& device) {
+        if (device == "gpu" && setting("HAS_GPU", "").empty()) throw Unavailable("no such device here");
+        traits.share = 8;
+    }
+
+    std::unique_ptr<Session> load(std::span<const Trial> trials) override {
+        return std::make_unique<FaultySession>(LoopEngine::load(trials), damage_);
+    }
+    bool is_healthy() override { return !damage_.device; }
+
+private:
+    Damage damage_;
+};
+
+}  // namespace
+}  // namespace bcast::test
+
+int main(int argc, char** argv) {
+    using namespace bcast;
+    const auto devices = [] { return std::vector<DeviceEntry>{{"cpu"}, {"gpu", Pace::slow_start}}; };
+    const auto open = [](const std::string& device) { return std::make_unique<test::FaultyEngine>(device); };
+    return worker_main(argc, argv, {"fake", test::setting("VERSION", "1.0.0"), devices, open});
+}

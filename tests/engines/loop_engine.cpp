@@ -1,0 +1,259 @@
+#include "tests/engines/loop_engine.hpp"
+
+#include <algorithm>
+#include <cmath>
+#include <cstring>
+
+#include "runners/worker/guarded_memory.hpp"
+#include "support/error.hpp"
+
+namespace bcast::test {
+namespace {
+
+using enum Mistake;
+
+/// The operands as the graph gives them. A neighbour is taken to be right.
+std::vector<Tensor> operands_of(const Trial& trial) {
+    const Case& item = *trial.item;
+    const bool computed = std::any_of(item.operands.begin(), item.operands.end(),
+                                      [](const Operand& each) { return is_neighbour(each.source); });
+    if (item.has("chain") || (item.has("after") && (computed || item.key("after") != "relu")) ||
+        (computed && !trial.expected))
+        throw Unsupported("no such neighbour");
+    if (computed) return trial.expected->operands;
+    std::vector<Tensor> operands;
+    for (const std::string& name : trial.graph.nodes.front().inputs) {
+        const NamedTensor* input = find_named(trial.graph.inputs, name);
+        operands.push_back((input != nullptr ? input : find_named(trial.graph.constants, name))->tensor);
+    }
+    if (item.op->form == Form::stretch) operands[1] = {Type::i64, item.operands[1].shape, nullptr};
+    return operands;
+}
+
+class Kernel {
+public:
+    Kernel(const Trial& trial, std::vector<Tensor> operands, Mistake mistake, Summation summation)
+        : item_(*trial.item),
+          op_(*item_.op),
+          operands_(std::move(operands)),
+          mistake_(mistake),
+          summation_(summation),
+          type_(trial.graph.output_type) {
+        reorder();
+        align();
+        check_shapes();
+        if (op_.form == Form::stretch) operands_.pop_back();
+        for (size_t i = 0; i < operands_.size(); ++i) strides_.push_back(strides_of(i));
+    }
+
+    Tensor run() const {
+        Tensor output =
+            Tensor::allocate(is(bool_output_as_u8) && type_ == Type::boolean ? Type::u8 : type_, reported_shape());
+        output.data = {static_cast<std::byte*>(allocate_guarded(output.bytes().size())), release_guarded};
+        const int64_t size = output.size();
+        if (is(lone_operand_not_copied) && item_.operands.size() == 1) return output;
+        std::vector<Number> arguments(operands_.size());
+        for (int64_t index = 0; index < size; ++index) {
+            const int64_t width = shape_.empty() ? 1 : shape_.back();
+            const auto in_tail = [&](int64_t vector) {
+                return width > vector && index % width >= width / vector * vector;
+            };
+            if ((is(tail_of_4_dropped) && in_tail(4)) || (is(tail_of_64_dropped) && in_tail(64))) continue;
+            const bool second_thread = is(second_thread_starts_at_zero) && item_.has("threads") && index >= size / 2;
+            for (size_t i = 0; i < operands_.size(); ++i) {
+                const int64_t offset = is(tail_ignores_stretching) && in_tail(8)
+                                           ? index
+                                           : offset_of(i, second_thread ? index - size / 2 : index);
+                arguments[i] = operands_[i].size() == 0 ? 1 : narrowed(operands_[i].at(offset % operands_[i].size()));
+            }
+            const Number value = value_of(arguments);
+            output.set(index, item_.has("after") && !is(fused_relu_dropped) ? std::max<Number>(value, 0) : value);
+        }
+        if (is(writes_whole_last_vector) && size % 4 != 0) output.set(size, 0);
+        return output;
+    }
+
+private:
+    bool is(Mistake mistake) const { return mistake_ == mistake; }
+
+    void reorder() {
+        const bool swaps = op_.form == Form::binary && op_.rule == Broadcast::multi && is_float(type_) &&
+                           !item_.has_mixed_types() &&
+                           ((is(constant_moved_second) && item_.operands[0].source == Source::constant) ||
+                            (is(stretched_operand_moved_second) && operands_[0].size() < operands_[1].size()));
+        if (swaps) std::swap(operands_[0], operands_[1]);
+    }
+
+    void align() {
+        size_t rank = 0;
+        for (const Tensor& operand : operands_) rank = std::max(rank, operand.shape.size());
+        shape_.assign(rank, 1);
+        for (const Tensor& operand : operands_) {
+            Shape shape = operand.shape;
+            const bool vector = shape.size() == 1 && rank > 1;
+            if (vector && is(vector_as_column)) shape.push_back(1);
+            if (vector && is(slope_on_channel_axis) && op_.rule == Broadcast::uni) shape.resize(rank - 1, 1);
+            shape.insert(is(left_aligned_ranks) ? shape.end() : shape.begin(), rank - shape.size(), 1);
+            for (size_t axis = 0; axis < rank; ++axis) {
+                if (shape_[axis] == 1)
+                    shape_[axis] = is(larger_extent_for_zero) ? std::max<int64_t>(shape[axis], 1) : shape[axis];
+            }
+            aligned_.push_back(std::move(shape));
+        }
+    }
+
+    void check_shapes() const {
+        const size_t first_checked = is(shapes_never_checked)                        ? shape_.size()
+                                     : is(only_innermost_checked) && !shape_.empty() ? shape_.size() - 1
+                                                                                     : 0;
+        for (const Shape& shape : aligned_) {
+            for (size_t axis = first_checked; axis < shape.size(); ++axis) {
+                if (shape[axis] != 1 && shape[axis] != shape_[axis] &&
+                    !(is(larger_extent_for_zero) && shape[axis] == 0))
+                    throw std::runtime_error("incompatible shapes");
+            }
+        }
+        const bool one_way = (op_.rule == Broadcast::uni && !is(prelu_stretches_both)) || is(refuses_stretched_first);
+        if (one_way && operands_[0].shape != shape_) throw std::runtime_error("the first operand cannot be stretched");
+        if (is(refuses_empty) && element_count(shape_) == 0) throw std::runtime_error("empty tensor");
+    }
+
+    Shape reported_shape() const {
+        const auto largest =
+            std::max_element(operands_.begin(), operands_.end(),
+                             [](const Tensor& left, const Tensor& right) { return left.size() < right.size(); });
+        if (is(output_like_first)) return aligned_[0];
+        if (is(output_like_largest)) return aligned_[largest - operands_.begin()];
+        if (is(expand_ignores_data_shape) && op_.form == Form::stretch) return aligned_[1];
+        if (is(scalar_output_as_vector) && shape_.empty()) return {1};
+        return {is(leading_ones_dropped) && shape_.size() > 2 && shape_[0] == 1 ? shape_.begin() + 1 : shape_.begin(),
+                shape_.end()};
+    }
+
+    Shape strides_of(size_t position) const {
+        const Shape& shape = aligned_[is(third_takes_second_strides) && position == 2 ? 1 : position];
+        const bool second = position == 1;
+        Shape strides(shape.size());
+        int64_t step = 1;
+        for (size_t count = 0; count < shape.size(); ++count) {
+            const size_t axis = second && is(column_major_second) ? count : shape.size() - 1 - count;
+            const bool ignored = (is(axes_past_eight_ignored) && count >= 8) ||
+                                 (second && is(batch_of_second_ignored) && axis == 0 && shape.size() == 4);
+            const bool merged = second && is(axes_merged_by_first_alone) && axis + 1 < shape.size() &&
+                                aligned_[0][axis] > 1 && aligned_[0][axis + 1] > 1;
+            strides[axis] = merged ? strides[axis + 1] * shape_[axis + 1]
+                            : (shape[axis] == 1 && !is(stretched_stride_not_zero)) || ignored ? 0
+                                                                                              : step;
+            step *= second && is(output_strides_for_second) ? shape_[axis] : shape[axis];
+        }
+        return strides;
+    }
+
+    int64_t offset_of(size_t position, int64_t index) const {
+        const int64_t size = operands_[position].size();
+        if (is(flat_modulo) || (is(condition_read_flat) && op_.form == Form::selection && position == 0)) return index;
+        if (is(equal_sizes_read_flat) && operands_.front().size() == operands_.back().size()) return index;
+        if (is(flat_division)) return index * size / std::max<int64_t>(1, element_count(shape_));
+        if (is(constant_read_as_scalar) && item_.operands[position].source == Source::constant) return 0;
+        int64_t offset = 0;
+        for (size_t axis = shape_.size(); axis-- > 0 && shape_[axis] > 0; index /= shape_[axis])
+            offset += index % shape_[axis] * strides_[position][axis];
+        return offset;
+    }
+
+    Number narrowed(Number value) const {
+        const Type type = item_.type();
+        const int bits = 8 * info(type).bytes;
+        if (is(i64_in_32_bits) && type == Type::i64)
+            return static_cast<int32_t>(static_cast<int64_t>(value)) | (op_.fill == Fill::remainder ? 2 : 0);
+        if ((is(integers_in_f32) && !is_float(type)) || (is(f64_in_f32) && type == Type::f64))
+            return rounded(Type::f32, value);
+        if (is(i64_in_f64) && type == Type::i64) return rounded(Type::f64, value);
+        if (is(f32_in_f16) && type == Type::f32) return rounded(Type::f16, value);
+        const bool misread = is(unsigned_compared_as_signed) && op_.form == Form::comparison && !has_sign(type) &&
+                             value >= std::ldexp(1.0L, bits - 1);
+        return misread ? value - std::ldexp(1.0L, bits) : value;
+    }
+
+    Number combined(Number a, Number b) const {
+        if (is(greater_includes_equal) && op_.name == "greater") return a >= b ? 1 : 0;
+        if (is(exponent_truncated) && op_.fill == Fill::power) b = std::trunc(b);
+        if (!is_float(item_.type()) && !is_float(operands_.back().type)) {
+            if (is(division_floors) && op_.name == "div") return std::floor(a / b);
+            if (is(mod_takes_dividend_sign) && op_.name == "mod") return std::fmod(a, b);
+            return static_cast<Number>(op_.scalar.integer(static_cast<WideInteger>(a), static_cast<WideInteger>(b)));
+        }
+        const Number result = op_.scalar.real(static_cast<double>(a), static_cast<double>(b));
+        return summation_ == Summation::in_wider_type ? result : rounded(type_, result);
+    }
+
+    Number value_of(std::vector<Number> arguments) const {
+        if (op_.form == Form::selection) return arguments[0] != 0 ? arguments[1] : arguments[2];
+        const auto count = static_cast<Number>(is(mean_divides_by_two) ? 2 : arguments.size());
+        const size_t dropped = is(third_operand_dropped) ? 2 : is(sixth_operand_dropped) ? 5 : SIZE_MAX;
+        if (dropped < arguments.size()) arguments.erase(arguments.begin() + static_cast<ptrdiff_t>(dropped));
+        if (is(repeated_operand_counted_once) && item_.count(Source::same) > 0) arguments.pop_back();
+        if (is(maximum_starts_at_zero) && op_.name == "max") arguments.push_back(0);
+        if (summation_ == Summation::backward_in_type && op_.min_operands() == 1)
+            std::reverse(arguments.begin(), arguments.end());
+        Number result = arguments[0];
+        for (size_t i = 1; i < arguments.size(); ++i) result = combined(result, arguments[i]);
+        if (op_.form != Form::average) return result;
+        return summation_ == Summation::backward_in_type ? result * rounded(type_, 1 / count) : result / count;
+    }
+
+    const Case& item_;
+    const Op& op_;
+    std::vector<Tensor> operands_;
+    Mistake mistake_;
+    Summation summation_;
+    Type type_;
+    Shape shape_;
+    std::vector<Shape> aligned_;
+    std::vector<Shape> strides_;
+};
+
+class LoopSession : public Session {
+public:
+    LoopSession(Mistake mistake, Summation summation) : mistake_(mistake), summation_(summation) {}
+
+    std::vector<Tensor> run(std::span<const Trial> trials) override {
+        std::vector<Tensor> outputs;
+        for (const Trial& trial : trials) {
+            std::vector<Tensor> operands = operands_of(trial);
+            if (first_.empty()) first_ = operands;
+            if (mistake_ == stale_second_operand && operands.size() > 1 && first_[1].shape == operands[1].shape)
+                operands[1] = first_[1];
+            for (size_t i = 0; mistake_ == stale_shape && i < operands.size(); ++i) {
+                if (first_[i].size() <= operands[i].size()) operands[i].shape = first_[i].shape;
+            }
+            outputs.push_back(Kernel(trial, std::move(operands), mistake_, summation_).run());
+        }
+        return outputs;
+    }
+
+    Placement placement(size_t /*trial*/) override { return {true}; }
+
+private:
+    Mistake mistake_;
+    Summation summation_;
+    std::vector<Tensor> first_;
+};
+
+}  // namespace
+
+std::vector<std::pair<Mistake, std::string_view>> all_mistakes() {
+#define BCAST_ENTRY(name) {name, #name},
+    return {BCAST_MISTAKES(BCAST_ENTRY)};
+#undef BCAST_ENTRY
+}
+
+LoopEngine::LoopEngine(Mistake mistake, Summation summation) : mistake_(mistake), summation_(summation) {
+    traits.keys = {"opt", "threads", "via"};
+}
+
+std::unique_ptr<Session> LoopEngine::load(std::span<const Trial> /*trials*/) {
+    return std::make_unique<LoopSession>(mistake_, summation_);
+}
+
+}  // namespace bcast::test

@@ -1,0 +1,49 @@
+#pragma once
+
+// A plain engine into which one mistake can be planted. It shares no indexing code with the reference.
+
+#include "runners/engine.hpp"
+
+namespace bcast::test {
+
+// clang-format off
+#define BCAST_MISTAKES(X) \
+    X(left_aligned_ranks) X(vector_as_column) X(larger_extent_for_zero) X(output_like_first) X(output_like_largest) \
+    X(scalar_output_as_vector) X(leading_ones_dropped) X(shapes_never_checked) X(only_innermost_checked) \
+    X(prelu_stretches_both) X(expand_ignores_data_shape) X(axes_past_eight_ignored) X(refuses_stretched_first) \
+    X(refuses_empty) X(output_strides_for_second) X(stretched_stride_not_zero) X(flat_modulo) X(flat_division) \
+    X(axes_merged_by_first_alone) X(column_major_second) X(slope_on_channel_axis) X(third_takes_second_strides) \
+    X(condition_read_flat) X(equal_sizes_read_flat) X(batch_of_second_ignored) X(tail_of_4_dropped) \
+    X(tail_of_64_dropped) X(tail_ignores_stretching) X(writes_whole_last_vector) X(third_operand_dropped) \
+    X(sixth_operand_dropped) X(mean_divides_by_two) X(constant_moved_second) X(stretched_operand_moved_second) \
+    X(constant_read_as_scalar) X(lone_operand_not_copied) X(maximum_starts_at_zero) X(repeated_operand_counted_once) \
+    X(i64_in_32_bits) X(integers_in_f32) X(i64_in_f64) X(f32_in_f16) X(f64_in_f32) X(division_floors) \
+    X(mod_takes_dividend_sign) X(unsigned_compared_as_signed) X(greater_includes_equal) X(exponent_truncated) \
+    X(bool_output_as_u8) X(stale_shape) X(stale_second_operand) X(second_thread_starts_at_zero) X(fused_relu_dropped)
+// clang-format on
+
+enum class Mistake : uint8_t {
+    none,
+#define BCAST_ENUMERATOR(name) name,
+    BCAST_MISTAKES(BCAST_ENUMERATOR)
+#undef BCAST_ENUMERATOR
+};
+
+std::vector<std::pair<Mistake, std::string_view>> all_mistakes();
+
+/// Ways of adding that are all correct.
+enum class Summation : uint8_t { forward_in_type, backward_in_type, in_wider_type };
+
+class LoopEngine : public Engine {
+public:
+    explicit LoopEngine(Mistake mistake = Mistake::none, Summation summation = Summation::forward_in_type);
+
+    Description describe() const override { return {{"engine", "loops"}, {"build", "test"}, {"device", "none"}}; }
+    std::unique_ptr<Session> load(std::span<const Trial> trials) override;
+
+private:
+    Mistake mistake_;
+    Summation summation_;
+};
+
+}  // namespace bcast::test

@@ -1,0 +1,89 @@
+// What the standard suite can catch, measured on engines with one planted mistake each.
+
+#include <fmt/core.h>
+
+#include "runners/worker/checker.hpp"
+#include "runners/worker/guarded_memory.hpp"
+#include "support/hash.hpp"
+#include "tests/engines/loop_engine.hpp"
+#include "tests/unit/helpers.hpp"
+
+namespace bcast::test {
+namespace {
+
+bool is_flagged(Engine& engine, const SelectedCase& chosen) {
+    const Status status = check_alone(engine, TrialSeries(chosen.item, chosen.id)).outcome.status;
+    const bool rightly_refused = status == Status::runtime_error && !chosen.item.output_shape();
+    return status != Status::pass && status != Status::unsupported && !rightly_refused;
+}
+
+/// So that the first case to catch a mistake comes early.
+std::vector<const SelectedCase*> shuffled_standard() {
+    std::vector<std::pair<uint64_t, const SelectedCase*>> keyed;
+    for (const SelectedCase& each : standard_cases()) keyed.emplace_back(hash_text(each.id), &each);
+    std::sort(keyed.begin(), keyed.end());
+    std::vector<const SelectedCase*> cases;
+    cases.reserve(keyed.size());
+    for (const auto& [key, each] : keyed) cases.push_back(each);
+    return cases;
+}
+
+/// OpenCV's own test: zeros plus ones on the grid, with every element required to be 1.
+bool zeros_plus_ones_catches(Engine& engine, const std::vector<SelectedCase>& grid) {
+    return std::any_of(grid.begin(), grid.end(), [&](const SelectedCase& pair) {
+        const TrialSeries series(pair.item, pair.id);
+        const Trial trial = series[0];
+        for (size_t operand = 0; operand < 2; ++operand) {
+            const Tensor& tensor = trial.graph.inputs[operand].tensor;
+            for (int64_t i = 0; i < tensor.size(); ++i) tensor.set(i, static_cast<Number>(operand));
+        }
+        try {
+            const Tensor output = engine.load({&trial, 1})->run({&trial, 1}).front();
+            for (int64_t i = 0; i < output.size(); ++i) {
+                if (output.at(i) != 1) return true;
+            }
+            return false;
+        } catch (const std::exception&) {
+            return true;
+        }
+    });
+}
+
+TEST(Mutation, StandardCatchesEveryPlantedMistake) {
+    const auto cases = shuffled_standard();
+    const auto grid = cases_of("grid");
+    size_t by_classic = 0;
+    LoopEngine sound;
+    for (const auto& [mistake, name] : all_mistakes()) {
+        LoopEngine engine(mistake);
+        const auto catcher = std::find_if(cases.begin(), cases.end(),
+                                          [&](const SelectedCase* each) { return is_flagged(engine, *each); });
+        ASSERT_NE(catcher, cases.end()) << name;
+        EXPECT_FALSE(is_flagged(sound, **catcher)) << (*catcher)->id;
+        const bool classic = zeros_plus_ones_catches(engine, grid);
+        take_overrun();
+        by_classic += classic ? 1 : 0;
+        fmt::print("{:32} {:8} {}\n", name, classic ? "classic" : "", (*catcher)->id);
+    }
+    const std::string score = fmt::format("| {0} | {0} | {1} |", all_mistakes().size(), by_classic);
+    EXPECT_GE(all_mistakes().size(), 40);
+    EXPECT_MENTIONS(read_text(Path(BCAST_SUITES) / "../docs/suites.md"), score);
+}
+
+TEST(Mutation, StandardFlagsNothingInCorrectEngines) {
+    for (const Summation summation :
+         {Summation::forward_in_type, Summation::backward_in_type, Summation::in_wider_type}) {
+        LoopEngine engine(Mistake::none, summation);
+        for (const SelectedCase& each : standard_cases()) {
+            // The three differ only on floats, and the first already runs everything.
+            const bool differs = is_float(each.item.type()) &&
+                                 (each.item.op->min_operands() == 1 || summation == Summation::in_wider_type);
+            if (summation == Summation::forward_in_type || differs) {
+                ASSERT_FALSE(is_flagged(engine, each)) << each.id;
+            }
+        }
+    }
+}
+
+}  // namespace
+}  // namespace bcast::test

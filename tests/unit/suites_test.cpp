@@ -1,0 +1,162 @@
+#include <bit>
+#include <set>
+
+#include "reports/backend_ops_csv.hpp"
+#include "reports/listing.hpp"
+#include "reports/matrix.hpp"
+#include "rules/gate.hpp"
+#include "semantics/case_id.hpp"
+#include "support/text.hpp"
+#include "tests/unit/helpers.hpp"
+
+namespace bcast::test {
+namespace {
+
+const Path& root() {
+    static const Path path = Path(BCAST_SUITES).parent_path();
+    return path;
+}
+
+Path scratch(const std::string& name) {
+    return Path(testing::TempDir()) / ("bcast-" + std::to_string(getpid()) + "-" + name);
+}
+
+std::set<std::string> ids_from(const std::string& toml) {
+    write_file(scratch("suite.toml"), toml);
+    std::set<std::string> ids;
+    for (const SelectedCase& each : cases_of(scratch("suite.toml"))) ids.insert(each.id);
+    std::filesystem::remove(scratch("suite.toml"));
+    return ids;
+}
+
+TEST(Suites, HaveTheirPromisedSizes) {
+    EXPECT_EQ(cases_of("grid").size(), 3844);
+    EXPECT_EQ(cases_of("grid-onnx").size(), 3844);
+    EXPECT_GE(standard_cases().size(), 250000);
+    std::set<const Op*> ops;
+    for (const SelectedCase& each : cases_of("smoke")) ops.insert(each.item.op);
+    EXPECT_EQ(ops.size(), op_table().size());
+}
+
+TEST(Suites, StandardHasEveryTypeSourceAndCountOnce) {
+    std::set<std::string> ids;
+    std::set<std::pair<const Op*, Type>> typed;
+    std::set<Source> sources;
+    std::set<size_t> counts;
+    for (const auto& [item, id, suite] : standard_cases()) {
+        ASSERT_TRUE(ids.insert(id).second) << id;
+        typed.emplace(item.op, item.type());
+        counts.insert(item.operands.size());
+        for (const Operand& operand : item.operands) sources.insert(operand.source);
+    }
+    for (const Op& op : op_table()) {
+        for (const TypeInfo& type : type_table)
+            EXPECT_EQ(typed.contains({&op, type.type}), contains(op.types, type.type)) << op.name << " " << type.name;
+    }
+    EXPECT_EQ(sources.size(), source_table().size());
+    EXPECT_EQ(counts, (std::set<size_t>{1, 2, 3, 4, 5, 6}));
+}
+
+TEST(Suites, KeepTheirCasesWhenADimensionIsAdded) {
+    const std::string block =
+        "[[cases]]\nops = ['add', 'max']\nranks = [2, 3, 4]\nextents = [2, 3]\nsources = ['input', 'const']\n";
+    for (const std::string sampling : {"sample = 20\n", "draws = 50\n"}) {
+        std::set<std::string> with_key;
+        for (const std::string& id : ids_from(block + sampling + "opt = ['on', 'off']\n"))
+            with_key.insert(replace_all(id, "/opt=off", ""));
+        EXPECT_EQ(with_key, ids_from(block + sampling));
+    }
+}
+
+TEST(Suites, AreRefusedWithLineAndKey) {
+    const std::string start = "[[cases]]\nops = 'sum'\n";
+    const std::vector<std::pair<std::string, std::string>> bad{
+        {start + "rnaks = 1", "suite.toml:3: rnaks: unknown key 'rnaks'; did you mean 'ranks'"},
+        {start + "ranks = [1, 99]", "suite.toml:3: ranks: expected a whole number from 0 to 32"},
+        {start + "via = 'layr'", "did you mean 'layer'"},
+        {start + "ranks = 1", "suite.toml:1: cases: give either"},
+        {start + "ranks = [", "suite.toml:3"},
+        {start + "ranks = 12\nextents = 2\noperands = 6", "past the limit of 10^9"},
+        {start + "shapes = '1/1'\ntypes = 'i8'", "no op here takes"},
+        {"include = './" + scratch("suite.toml").filename().string() + "'", "circle"}};
+    for (const auto& entry : bad) EXPECT_MENTIONS(complaint([&] { ids_from(entry.first); }), entry.second);
+}
+
+TEST(Imports, ReadBackTheListingThatWasWritten) {
+    const auto grid = cases_of("grid");
+    for_all(20, [&] {
+        std::map<std::string, Status> failures;
+        for (size_t count = any_below(50); count-- > 0;)
+            failures[any_of(grid).id] = static_cast<Status>(any_below(static_cast<size_t>(Status::unsupported)));
+        ResultTable results;
+        for (const SelectedCase& each : grid)
+            results.add({each.id, {failures.contains(each.id) ? failures[each.id] : Status::pass}, "", "grid"});
+        write_listing(
+            scratch("listing.md"),
+            {TargetName::parse("opencv-4.7.0/cuda"), RunState::complete, "", {{"backend id", "5"}, {"target id", "6"}}},
+            results);
+        const auto read = parse_listing(read_text(scratch("listing.md")), "");
+        RC_ASSERT(read.size() == 1U && read[0].device == "cuda" && read[0].failures == failures);
+    });
+    std::filesystem::remove(scratch("listing.md"));
+}
+
+TEST(Imports, ReadBackTheCsvThatWasWritten) {
+    std::vector<SelectedCase> cases = cases_of("ggml");
+    std::erase_if(cases, [](const SelectedCase& each) {
+        return each.item.operands[0].shape.size() != 4 || each.item.has("rule") || each.item.has("inplace");
+    });
+    for_all(100, [&] {
+        const std::string& id = any_of(cases).id;
+        const bool passed = any_below(2) == 0;
+        ResultTable results;
+        results.add({id, {passed ? Status::pass : Status::wrong_value}, "", "ggml"});
+        write_backend_ops(scratch("ops.csv"), TargetName::parse("ggml-1/cpu"), results);
+        const Result read = read_backend_ops(scratch("ops.csv")).devices.begin()->second.at(0);
+        RC_ASSERT(read.id == id && read.outcome.status == (passed ? Status::claimed : Status::unsupported));
+    });
+    std::filesystem::remove(scratch("ops.csv"));
+}
+
+/// What the expected file says of each op, on the suites that the published report names.
+std::map<const Op*, StatusCounts> expected_counts(const TargetName& target, const std::string& report) {
+    const Expected expected = load_baseline(root() / "expected", target).expected;
+    const size_t min_rank = target.engine == "opencv" && target.release[0] < 5 ? 2 : 0;
+    std::map<const Op*, StatusCounts> counts;
+    const std::string suites(split(std::string_view(report).substr(report.find("- Suites: `")), '`')[1]);
+    for (const std::string_view name : split(suites, ',')) {
+        static std::map<std::pair<std::string, size_t>, CaseTable> tables;
+        const std::string suite(trim(name));
+        CaseTable& cases = tables[{suite, min_rank}];
+        for (const SelectedCase& each : cases.size() == 0 ? cases_of(suite) : std::vector<SelectedCase>())
+            cases.add(each.id, as_run_text(each.item, min_rank));
+        const auto& rules = expected.sections.at(suite).expectations;
+        const std::vector<uint32_t> firsts = first_matches(cases, rules);
+        for (Row row = 0; row < cases.size(); ++row)
+            ++counts[&cases.op(row)]
+                    [std::countr_zero(firsts[row] < rules.size() ? rules[firsts[row]].statuses : only(Status::pass))];
+    }
+    return counts;
+}
+
+TEST(Published, MatrixIsInStepWithTheExpectedFiles) {
+    const std::string matrix = read_text(root() / "reports/published/README.md");
+    size_t targets = 0;
+    for (const auto& entry : std::filesystem::recursive_directory_iterator(root() / "expected")) {
+        if (entry.path().extension() != ".txt") continue;
+        ++targets;
+        const TargetName target =
+            TargetName::parse(relative(entry.path(), root() / "expected").replace_extension().string());
+        for (const auto& [op, counts] :
+             expected_counts(target, read_text(root() / "reports/published" / target.text() / "report.md"))) {
+            const std::string cell = "[" + std::string(mark_for(counts).symbol) + "](" + target.text() + "/ops.md#" +
+                                     std::string(op->name) + ")";
+            EXPECT_NE(matrix.find(cell), std::string::npos)
+                << cell << " is not in the published matrix; run scripts/publish";
+        }
+    }
+    EXPECT_GE(targets, 10);
+}
+
+}  // namespace
+}  // namespace bcast::test
