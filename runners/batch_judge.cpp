@@ -105,9 +105,11 @@ void BatchJudge::settle_alone(Ids ids, size_t index, const Sighting& sighting,
     }
     const size_t start = sighting.process_start;
     const auto culprit = find_culprit(ids.subspan(start, index + 1 - start), again.status);
+    // Damage does not always recur. A case that went wrong earlier in the same process is then the likely cause.
+    const auto went_wrong = [](const auto& earlier) { return earlier && may_be_chance(earlier->status); };
+    bool steady = culprit || std::any_of(&verdicts[start], &verdicts[index], went_wrong);
     // A case that fails now and then can fake a culprit, so it must also hold up alone a few more times.
-    bool steady = culprit.has_value();
-    for (int repeat = 0; steady && repeat < 4; ++repeat) steady = alone(ids[index]).status == again.status;
+    for (int repeat = 0; steady && repeat < 8; ++repeat) steady = alone(ids[index]).status == again.status;
     if (!steady) {
         verdicts[index] = {Status::unstable,
                            fmt::format("{} in one run and {} in another", info(sighting.outcome.status).name,
@@ -115,6 +117,7 @@ void BatchJudge::settle_alone(Ids ids, size_t index, const Sighting& sighting,
         return;
     }
     verdicts[index] = verdict;
+    if (!culprit) return;
     // A culprit that fails by itself keeps that verdict, which does not depend on its neighbours.
     std::optional<Outcome>& blamed = verdicts[start + *culprit];
     if (!blamed || !may_be_chance(blamed->status)) blamed = {Status::unstable, "damages later cases"};

@@ -137,7 +137,7 @@ build_with_workers() {
 # Registers the releases that have expected files but are not tested by default.
 register_test_engines() {
     local release prefix
-    install_packages libopencv-dnn-dev mesa-vulkan-drivers pocl-opencl-icd
+    install_packages libopencv-dnn-dev mesa-vulkan-drivers ocl-icd-libopencl1 pocl-opencl-icd
     register "$build/test-engines" opencv /usr >/dev/null
     conda_tool >/dev/null || return 0
     for release in opencv:{4.7.0,4.8.1,4.9.0,4.10.0,4.11.0,4.12.0} ggml:0.12.0 openvino:2026.2.1; do
@@ -156,4 +156,17 @@ build_for_development() {
     mapfile -t workers <<<"$names"
     register_test_engines
     build_with_workers "${workers[@]}"
+}
+
+# Prints the folder of a Python with NumPy, ONNX and pytest. conda-forge's has the current ONNX, and the linters.
+python_tools() {
+    local prefix=$cache/tools/python
+    if conda_tool >/dev/null; then
+        [[ -e $prefix/conda-meta/history ]] ||
+            conda_create "$prefix" 'onnx>=1.19' numpy ml_dtypes pytest pytest-xdist ruff mypy actionlint >&2 || exit
+        echo "$prefix/bin"
+    else
+        install_packages python3-numpy python3-onnx python3-pytest python3-pytest-xdist >&2 || exit
+        echo /usr/bin
+    fi
 }

@@ -27,13 +27,15 @@ struct Draw {
     Type precision;
 
     Type type() const { return item.operands[position].type; }
-    int integer_digits() const { return std::min(info(item.type()).digits, most_integer_digits); }
+    int integer_digits() const {
+        return std::min({info(item.type()).digits, info(precision).digits, most_integer_digits});
+    }
     /// What `beyond` adds to a magnitude.
     Number surplus() const { return item.has("beyond") ? two_to(item.number("beyond") + 2) : 0; }
     /// The bit that a signed comparison would misread, where the case's values may reach it. Else 0.
     Number top_bit() const {
         const int digits = info(type()).digits;
-        const bool reaches = digits <= most_integer_digits || item.number("beyond") + 12 > digits;
+        const bool reaches = digits <= integer_digits() || item.number("beyond") + 12 > digits;
         return info(type()).kind == TypeKind::unsigned_integer && reaches ? two_to(digits - 1) : 0;
     }
 };
@@ -101,7 +103,10 @@ Range power_range(const Draw& draw) {
     const bool float_base = is_float(draw.item.type());
     if (draw.position == 0) {
         if (float_base) return band(draw, false, Sign::positive);
-        return {2, 1, 4, is_float(draw.item.operands[1].type) ? Sign::positive : Sign::mixed};
+        // The working precision of a mixed Pow is open, so the result must fit the narrowest type that an engine may
+        // use.
+        const bool narrow = info(narrowest_float(draw.item, draw.precision)).digits < most_integer_digits;
+        return {2, 1, narrow ? 1 : 4, is_float(draw.item.operands[1].type) ? Sign::positive : Sign::mixed};
     }
     return has_whole_exponents(draw.item) ? Range{2, 1, 2, float_base ? Sign::mixed : Sign::positive}
                                           : band(draw, false, Sign::mixed);

@@ -47,6 +47,8 @@ OpenedDevice open_vulkan(const Device& device) {
 }
 
 OpenedDevice open_openvino(const Device& device) {
+    // OpenCV gives no precision hint, so on a processor with bf16 a Conv would be rounded to that.
+    setenv("ONEDNN_MAX_CPU_ISA", "AVX512_CORE", 0);
     require_target(device, "OpenVINO has no CPU plugin here");
     return {processor_name()};
 }

@@ -1,0 +1,228 @@
+"""The gate, bless, diff, reports and merging, on an engine with planted faults."""
+
+import csv
+import json
+import re
+import shutil
+from xml.etree import ElementTree
+
+import pytest
+from conftest import FAKE
+
+KNOWN = "wrong@f32/3x3/ refuse@/1x1x3$"
+CASE = "sub/f32/3x1/1x3"
+
+
+def expected_file(bcast, version="1.0.0"):
+    return bcast.folder / f"expected/fake-{version}/cpu.txt"
+
+
+@pytest.fixture
+def blessed(bcast):
+    assert "every failure is new" in bcast.fake("grid-onnx", faults=KNOWN, out="base", status=1)
+    bcast.bless("base", faults=KNOWN)
+    assert "Gate passed" in bcast.fake("grid-onnx", faults=KNOWN)
+    return bcast
+
+
+@pytest.mark.parametrize(
+    ("faults", "message", "trend", "diff_status"),
+    [
+        (f"{KNOWN} wrong@{CASE}$", "1 new failure", "Broken: 1 case", 1),
+        (f"{KNOWN} fallback@{CASE}$", "1 new failure", "pass to fallback", 1),
+        (f"{KNOWN} decline@{CASE}$", "1 new failure", "pass to unsupported", 1),
+        (f"{KNOWN} overrun@{CASE}$", "1 new failure", "pass to unstable", 1),
+        ("wrong@f32/3x3/ segv@/1x1x3$", "62 changed failures", "Changed for the worse", 1),
+        ("wrong@f32/3x3/", "61 unexpected passes", "Fixed: 61 cases", 0),
+    ],
+)
+def test_each_kind_of_change_fails_the_gate(blessed, faults, message, trend, diff_status):
+    output = blessed.fake("grid-onnx", faults=faults, status=1)
+    assert message in output
+    assert "Not as expected" in blessed.text("report.md")
+    assert ElementTree.fromstring(blessed.text("junit.xml"))[0].get("failures") == "1"
+    assert trend in blessed("diff", "base", "out", status=diff_status)
+    rerun = re.search(r"Rerun: bcast (.*)", output)[1].split()
+    blessed(*rerun, "--expected", "expected", faults=faults, status=1)
+    blessed(*re.search(r"bcast (bless .*)", output)[1].split(), faults=faults)
+    blessed.fake("grid-onnx", faults=faults)
+
+
+def test_a_case_run_by_id_is_held_to_its_own_suite_only(blessed):
+    blessed.fake("--case", "sub/f32/3x3/3x1", faults=KNOWN)
+    blessed.fake("--case", "sub/f32/3x3/3x1", status=1)
+    blessed.fake("--case", "add/f32/3x3/3x1")
+    blessed.fake("--case", "add/f32/3x3/3x1", faults=KNOWN, status=1)
+    blessed.bless(faults=KNOWN)
+    blessed.fake("--case", "add/f32/3x3/3x1", faults=KNOWN)
+    blessed.fake("grid-onnx", faults=KNOWN)
+
+
+@pytest.mark.parametrize("part", [["--filter", "rank of b is 5"], ["--shard", "2/3"]])
+def test_blessing_a_part_leaves_the_rest_and_the_comments(blessed, part):
+    text = re.sub(
+        r"(?m)^(wrong-value.*)", r"# Why it is so\n\1  # https://example.org/bugs/7", expected_file(blessed).read_text()
+    )
+    expected_file(blessed).write_text(text)
+    blessed.fake("grid-onnx", *part, status=1)
+    fixed = set(blessed.results()) & set(blessed.failures(out="base"))
+    blessed.bless()
+    assert "# Why it is so" in expected_file(blessed).read_text()
+    assert "bugs/7" in expected_file(blessed).read_text()
+    blessed.fake("grid-onnx", *part)
+    assert f"Gate failed: {len(fixed)} new failures." in blessed.fake("grid-onnx", faults=KNOWN, status=1)
+
+
+def test_blessing_again_changes_nothing(blessed):
+    assert "unchanged" in blessed.bless(faults=KNOWN)
+
+
+def test_a_rule_that_matches_nothing_is_reported(blessed):
+    with expected_file(blessed).open("a") as file:
+        file.write("crash: op is pow\n")
+    assert "matches nothing: `op is pow`" in blessed.fake("grid-onnx", faults=KNOWN)
+
+
+def test_a_release_is_held_to_the_nearest_earlier_file(blessed):
+    for version, label in [("1.10.0", "branch"), ("0.9.0", "")]:
+        blessed.add_fake(version, label)
+    blessed.write("expected/fake-0.9.1/cpu.txt", "")
+    blessed.write("expected/fake-2.0.0/cpu.txt", "")
+    assert "fake-1.0.0/cpu.txt" in blessed.fake("grid-onnx", target="fake-1.10.0+branch/cpu", faults=KNOWN, out="new")
+    assert "every failure is new" in blessed.fake("grid-onnx", target="fake-0.9.0/cpu", faults=KNOWN, status=1)
+    assert "none changed" in blessed("diff", "base", "new")
+
+
+def test_bless_finds_unstable_cases_by_repetition(bcast):
+    arguments = ["grid-onnx", "--filter", "output rank is 1"]
+    faults = "flaky@f32/3/1$"
+    while not (bcast.fake(*arguments, faults=faults, status=(0, 1)) and bcast.failures()):
+        pass
+    assert "Unstable: 1 case" in bcast("bless", "out", "--expected", "expected", "--repeat", 40, faults=faults)
+    assert "wrong-value or unstable or pass: case is sub/f32/3/1" in expected_file(bcast).read_text()
+    for _ in range(10):
+        assert "known to be unstable" in bcast.fake(*arguments, faults=faults)
+
+
+def test_everything_unsupported_as_expected_is_no_pass(bcast):
+    bcast.fake("grid", faults="decline@/", status=1)
+    bcast.bless()
+    bcast.fake("grid", faults="decline@/", status=77)
+
+
+def test_explain_covers_exactly_and_keeps_messages_apart(bcast):
+    bcast.fake("grid-onnx", faults=f"{KNOWN} abort@f32/3/ segv@f32/1/", status=1)
+    covered = {}
+    lines = [line.split(" ", 2) for line in bcast("explain", "out").splitlines() if not line.startswith("#")]
+    for status, _, rule in lines:
+        cases = bcast("list", "grid-onnx", "--filter", rule).split()
+        assert (
+            status != "crash" or len({bcast.results()[case]["detail"] for case in cases[:: len(cases) - 1 or 1]}) == 1
+        )
+        covered |= dict.fromkeys(cases, status)
+    assert covered == bcast.failures()
+    assert sum(int(count) for _, count, _ in lines) == len(covered)
+
+
+def test_a_report_is_short_and_leads_with_wrong_answers(bcast):
+    bcast.fake("smoke", "grid-onnx", faults="flaky@sub/f32/3x refuse@x3x1/ fallback@3x3$", status=1)
+    report = bcast.text("report.md")
+    assert len(report.splitlines()) < 300
+    assert report.index("### Wrong value") < report.index("### Runtime error") < report.index("### Fallback to cpu")
+    assert "(listing.md)" in report
+    assert "[ 1 ] op [ 3 3 ], fail reason is fallback to cpu\n" in bcast.text("listing.md")
+
+
+def test_engine_messages_stay_text(bcast):
+    message = '=cmd|"x", `<script>]]>&\n# [a](b)\x1b'
+    bcast.fake("--case", CASE, faults=f"refuse@{CASE}", MESSAGE=message, status=1)
+    plain = '=cmd|"x", `<script>]]>& # [a](b)'
+    assert bcast.results()[CASE]["detail"].strip() == "'" + plain
+    assert plain in ElementTree.fromstring(bcast.text("junit.xml")).find(".//failure").text
+    assert f"`` {plain} ``" in bcast.text("report.md")
+
+
+def test_a_move_to_another_kernel_is_shown_and_passes(bcast):
+    bcast.fake("grid-onnx", out="old")
+    bcast.fake("grid-onnx", faults="slow@f32/3x3/")
+    assert "Another kernel, a reference one: 62 cases" in bcast("diff", "old", "out")
+    assert re.search(r"\| `reference_loop` \| 62 \| `rank of a is 2", bcast.text("report.md"))
+
+
+def test_a_target_that_stops_running_is_worse(bcast):
+    bcast.fake("--case", CASE, target="fake-1.0.0/gpu", out="old", HAS_GPU="yes")
+    bcast.fake("--case", CASE, target="fake-1.0.0/gpu", status=77)
+    assert "no longer runs" in bcast("diff", "old", "out", status=1)
+    bcast.fake("--case", CASE, out="cpu")
+    assert "nothing to compare" in bcast("diff", "old", "cpu", status=2)
+
+
+def test_shards_merge_into_the_same_bytes(blessed):
+    for shard in "123":
+        blessed.fake("grid-onnx", "--shard", f"{shard}/3", out=shard, faults=KNOWN)
+    assert [len(blessed.results(out=shard)) for shard in "123"] == [1282, 1281, 1281]
+    blessed("report", 3, 1, 2, "--out", "merged", "--expected", "expected")
+    for name in ["results.csv", "report.md", "listing.md", "junit.xml"]:
+        assert blessed.text(name, out="merged") == blessed.text(name)
+    assert "shard 2/3 of fake-1.0.0/cpu is missing" in blessed("report", 1, 3, status=2)
+    assert "repeated" in blessed("report", 1, 2, 2, 3, status=2)
+    blessed.fake("grid-onnx", "--shard", "2/3", "--filter", "ranks differ", out="other", faults=KNOWN)
+    assert "mismatched" in blessed("report", 1, "other", 3, status=2)
+
+
+def test_history_and_matrix(bcast):
+    releases = {
+        "1.0.0": "",
+        "1.1.0": "wrong@sub/f32/2x3/",
+        "1.2.0": "wrong@sub/f32/2x3/",
+        "2.0.0": "fallback@mul/ refuse@div/i32 decline@pow/",
+    }
+    for version, faults in releases.items():
+        bcast.add_fake(version)
+        bcast.fake("smoke", target=f"fake-{version}/cpu", faults=faults, status=(0, 1))
+    bcast("report", "out")
+    assert re.search(
+        r"\| 1.1.0 \| 2.0.0 \| wrong-value \| \d+ \| `op is sub", (bcast.folder / "out/history.md").read_text()
+    )
+    rows = {
+        line.split("`")[1]: re.findall(r"\[(.)\]", line)
+        for line in (bcast.folder / "out/README.md").read_text().splitlines()
+        if line.startswith("| `")
+    }
+    assert rows["sub"] == list("✅🐞🐞✅")
+    assert [rows[op][3] for op in ["mul", "div", "pow"]] == list("🐢🟡❌")
+    assert "\n## sub\n" in bcast.text("ops.md", "fake-1.1.0/cpu")
+    written = list(csv.reader(bcast.text("test-backend-ops.csv", "fake-1.1.0/cpu").splitlines()))
+    assert written[0] == [
+        "backend_name",
+        "op_name",
+        "op_params",
+        "test_mode",
+        "supported",
+        "error_message",
+        "backend_reg_name",
+    ]
+    assert ["SUB", "type=f32,ne=[3,1,1,1],nr=[1,2,1,1],nf=1,perm1=0,src_overlap=0", "support", "0", "no"] in [
+        row[1:6] for row in written
+    ]
+
+
+def test_damaged_results_are_refused_by_name(blessed):
+    folder = blessed.folder / "out" / FAKE
+    whole = blessed.text("results.csv")
+    for cut in [whole[: len(whole) // 2], whole[: whole.rindex("\n", 0, -1) + 1], whole[:-4]]:
+        (folder / "results.csv").write_text(cut)
+        assert "results.csv:" in blessed("explain", "out", status=2)
+        blessed.bless(status=2)
+    shutil.copy(blessed.folder / "base" / FAKE / "results.csv", folder)
+    (folder / "run.json").write_text(json.dumps({**json.loads(blessed.text("run.json")), "format": 2}))
+    assert "run.json: format 2 needs a newer bcast" in blessed("explain", "out", status=2)
+
+
+def test_bench_explains_slow_patterns_and_diffs_beyond_noise(bcast):
+    suite = bcast.write("tiny.toml", "[[cases]]\nops='add'\nranks=2\nextents=4\nfilter='output size is 16'")
+    bcast("bench", suite, "-t", FAKE, "-o", "old")
+    output = bcast("bench", suite, "-t", FAKE, "-o", "new", faults="slow@/4x1$")
+    assert re.search(r"2 cases\*\* where `[^`]* b[ `].*times the baseline", output)
+    assert "times slower" in bcast("diff", "old", "new", status=1)
+    assert "No change beyond the noise" in bcast("diff", "new", "new")

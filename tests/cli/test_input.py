@@ -1,0 +1,146 @@
+"""Bad input, files as people save them, and other tools' files."""
+
+import pytest
+from conftest import FAKE
+
+
+@pytest.mark.parametrize(
+    ("arguments", "message"),
+    [
+        (["run", "grid", "-t", "fake-1.0.0/cpuu"], "did you mean 'fake-1.0.0/cpu'"),
+        (["run", "grid", "-t", "fake"], "could be any of"),
+        (["run", "gird", "-t", FAKE], "did you mean 'grid'"),
+        (["run", "--case", "sbu/f32/1/1", "-t", FAKE], "did you mean 'sub'"),
+        (["run", "grid", "--filter", "op is add", "-t", FAKE], "no case selected"),
+        (["run", "grid", "--filter", "ranks difer", "-t", FAKE], "column 7"),
+        (["run", "grid", "--shard", "0/2", "-t", FAKE], "bad shard"),
+        (["run", "grid", "-t", FAKE, "--out", "/proc/nowhere"], "cannot create folder"),
+        (["run", "grid", "-t", FAKE, "--expected", "bad"], "cpu.txt:2: unknown status 'crsh'"),
+        (["run", "--cases", "cases.txt", "-t", FAKE], "cases.txt:2: bad case id"),
+        (["run", "--cases", "wide.txt", "-t", FAKE], "UTF-16"),
+        (["run", "grid", "-t", FAKE, "--wrap", "no-such-checker"], "cannot start no-such-checker"),
+        (["run", "--frobnicate"], "--frobnicate"),
+        (["explian", "x"], "did you mean 'explain'"),
+        (["explain", "nowhere"], "cannot read the folder nowhere"),
+        (["explain", "bad"], "no results under bad"),
+        (["repro", "add/f32/2/2", "-t", FAKE], "nothing to reproduce"),
+        (["import", "cases.txt"], "no header row"),
+    ],
+)
+def test_bad_input_gets_one_line_and_status_2(bcast, arguments, message):
+    bcast.write("bad/fake-1.0.0/cpu.txt", "[grid]\ncrsh: ranks differ\n")
+    bcast.write("cases.txt", "add/f32/2/2\nadd/f32/2\n")
+    bcast.write("wide.txt", "add/f32/2/2\n".encode("utf-16"))
+    output = bcast(*arguments, status=2)
+    assert message in output
+    assert output.count("\n") == 1
+
+
+def saved_variously(text):
+    return [
+        text.replace("\n", "\r\n"),
+        text.replace("\n", "\r"),
+        "\ufeff" + text,
+        text.replace("\n", " \t\n\n"),
+        text.rstrip(),
+    ]
+
+
+def test_case_lists_read_the_same_however_saved(bcast):
+    text = "# Two cases\nsub/f32/3x1/const:1x3\nadd/i8/2/scalar/opt=off\n"
+    for variant in [*saved_variously(text), text.upper()]:
+        assert bcast("list", "--cases", bcast.write("cases.txt", variant)).split() == text.split()[3:]
+
+
+def test_a_rerun_keeps_the_results_that_it_came_from(bcast):
+    bcast("run", "grid", "-t", FAKE)
+    bcast("run", "--case", "add/f32/2/2", "-t", FAKE)
+    assert len(bcast.results(out="results")) == 3844
+
+
+def has_adjacent_full_axes(a, b):
+    full = [x == y for x, y in zip(a, b, strict=True) if (x, y) != (1, 1)]
+    return any(x and y for x, y in zip(full, full[1:], strict=False))
+
+
+def classic_report(bcast):
+    """A report with the three facts of the one that is attached to OpenCV issue 23556."""
+    cpu, cuda = [], []
+    for case in bcast("list", "grid").split():
+        shapes = [[int(extent) for extent in shape.split("x")] for shape in case.split("/")[2:4]]
+        line = " op ".join(f"[ {' '.join(map(str, shape))} ]" for shape in shapes) + ", fail reason is "
+        a, b = (shape + [1] * (2 - len(shape)) for shape in shapes)
+        if a[-1] == b[-1] == 1:
+            cpu.append(line + "runtime error")
+        if len(a) != len(b):
+            cuda.append(line + "fallback to cpu")
+        elif a != b and has_adjacent_full_axes(a, b):
+            cuda.append(line + "runtime error")
+    return "\n".join(
+        [
+            "# Failures",
+            "## BackendID: 3, TargetID: 0 (CPU)",
+            *cpu,
+            "## BackendID: 5, TargetID: 6  (CUDA)",
+            *cuda * 3,
+            "",
+        ]
+    )
+
+
+def test_the_classic_report_is_three_rules(bcast):
+    text = classic_report(bcast)
+    for variant in [text, *saved_variously(text)]:
+        bcast("import", bcast.write("report.md", variant), "--out", "out")
+        rules = [line.split()[:2] for line in bcast("explain", "out").splitlines() if not line.startswith("#")]
+        assert rules == [["runtime-error", "1024"], ["runtime-error", "258"], ["fallback", "2464"]]
+    assert "report.md:3: not a pair of the grid" in bcast(
+        "import", bcast.write("report.md", text.replace("[ 1 ]", "[ 2 ]", 1)), status=2
+    )
+
+
+def test_opencv_4_7_reproduces_the_cpu_section(bcast):
+    target = bcast.need("opencv-4.7.0/cpu")
+    bcast("run", "grid", "-t", target, "-o", "out")
+    listed = [line for line in bcast.text("listing.md", target).splitlines() if line.endswith("runtime error")]
+    assert sorted(listed) == sorted(classic_report(bcast).split("##")[1].splitlines()[1:])
+
+
+SUPPORT = """\
+"backend_name","op_name","op_params","test_mode","supported","error_message","backend_reg_name"
+"NPU0","ABS","type=f16,ne_a=[128,2,2,2],v=0","support","1","yes","NPU"
+"NPU0","ADD","type=f32,ne=[10,5,4,3],nr=[2,1,1,1],nf=1,perm1=0,src_overlap=0","support","1","yes","NPU"
+"NPU0","MUL","nr=[1,2,1,1],ne=[8,1,1,1],type=f32,weights=1","support","1","yes","NPU"
+"NPU0","ADD","type=f8_e4m3,ne=[7,5,1,1],nr=[1,1,1,1],nf=2,perm1=1,src_overlap=0,type_b=f32","support","0","no","NPU"
+"NPU0","SUB","type=f8_e4m3,ne=[7,5,1,1],nr=[1,1,1,1],nf=1,perm1=0,src_overlap=0","support","0","no","NPU"
+"NPU0","DIV","type=f16,ne=[4,1,1,1],nr=[1,1,1,1]","test","1","test failed","NPU"
+"NPU0","DIV","type=f16,ne=[5,1,1,1],nr=[1,1,1,1]","test","1","","NPU"
+"""
+
+
+def test_backend_ops_files_import_as_claims(bcast):
+    header, *rows = SUPPORT.splitlines()
+    spreadsheets = [
+        SUPPORT.replace('","', ";").replace('"', ""),
+        SUPPORT.replace('","', "\t").replace('"', ""),
+        "Support\n,,,\n" + SUPPORT + ",,,,,,\n",
+        "\n".join([header.upper(), *rows]),
+    ]
+    for variant in [SUPPORT, *saved_variously(SUPPORT), *spreadsheets]:
+        assert "Skipped 1 row of other ops" in bcast("import", bcast.write("npu.csv", variant), "--out", "out")
+        assert bcast.failures("ggml-imported/npu0") == {
+            "add/f32/3x4x5x20/3x4x5x10/rule=tile": "claimed",
+            "mul/f32/1x1x2x8/1x1x1x8/weights=1": "claimed",
+            "add/f8_e4m3/1x1x5x7/f32:1x1x5x7/chain=2/permute=b": "unsupported",
+            "sub/f8_e4m3/1x1x5x7/1x1x5x7": "unsupported",
+            "div/f16/1x1x1x4/1x1x1x4": "wrong-value",
+            "div/f16/1x1x1x5/1x1x1x5": "claimed",
+        }
+    assert "unsupported 2 type is f8_e4m3\n" in bcast("explain", "out")
+    bcast("report", "out")
+    assert "[❔]" in (bcast.folder / "out/README.md").read_text()
+    assert "imported" in bcast.bless(status=2)
+    assert "npu.csv:3: op_params has no nr" in bcast(
+        "import", bcast.write("npu.csv", SUPPORT.replace("nr=[2", "rn=[2")), status=2
+    )
+    assert "truncated" in bcast("import", bcast.write("npu.csv", SUPPORT[:-30]), status=2)
