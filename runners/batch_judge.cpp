@@ -104,6 +104,14 @@ void BatchJudge::settle_alone(Ids ids, size_t index, const Sighting& sighting,
         return;
     }
     const size_t start = sighting.process_start;
+    // One culprit often has many victims.
+    if (culprit_ && *culprit_ >= start && *culprit_ < index) {
+        const auto after_culprit = last_of(std::array{ids[*culprit_], ids[index]}, false);
+        if (!after_culprit || after_culprit->status != again.status) {
+            verdicts[index] = verdict;
+            return;
+        }
+    }
     const auto culprit = find_culprit(ids.subspan(start, index + 1 - start), again.status);
     // Damage does not always recur. A case that went wrong earlier in the same process is then the likely cause.
     const auto went_wrong = [](const auto& earlier) { return earlier && may_be_chance(earlier->status); };
@@ -118,8 +126,9 @@ void BatchJudge::settle_alone(Ids ids, size_t index, const Sighting& sighting,
     }
     verdicts[index] = verdict;
     if (!culprit) return;
+    culprit_ = start + *culprit;
     // A culprit that fails by itself keeps that verdict, which does not depend on its neighbours.
-    std::optional<Outcome>& blamed = verdicts[start + *culprit];
+    std::optional<Outcome>& blamed = verdicts[*culprit_];
     if (!blamed || !may_be_chance(blamed->status)) blamed = {Status::unstable, "damages later cases"};
 }
 
@@ -156,6 +165,7 @@ void BatchJudge::settle(Ids ids, const std::vector<Sighting>& seen, std::vector<
 
 std::vector<std::optional<Outcome>> BatchJudge::judge(const Batch& batch) {
     bytes_ = batch.largest_bytes;
+    culprit_.reset();
     std::vector<std::optional<Outcome>> verdicts(batch.ids.size());
     std::vector<Sighting> seen;
     seen.reserve(batch.ids.size());

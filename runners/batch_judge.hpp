@@ -48,6 +48,7 @@ private:
     size_t min_rank_;
     bool isolate_;
     int64_t bytes_ = 0;
+    std::optional<size_t> culprit_;  ///< The last one found in this batch.
     std::map<std::string, bool> controls_;
 };
 

@@ -22,7 +22,20 @@ void for_each_control_group(Visitor visit) {
     visit("/sys/fs/cgroup");
 }
 
+int64_t number_after(std::string_view name, const char* file, int64_t otherwise) {
+    std::ifstream words(file);
+    int64_t number = 0;
+    for (std::string word; words >> word;) {
+        if (word == name && words >> number) return number;
+    }
+    return otherwise;
+}
+
 }  // namespace
+
+int64_t out_of_memory_kills() {
+    return number_after("oom_kill", "/proc/vmstat", 0);
+}
 
 size_t usable_cores() {
     cpu_set_t allowed;
@@ -36,12 +49,7 @@ size_t usable_cores() {
 }
 
 int64_t usable_memory() {
-    int64_t bytes = INT64_MAX;
-    std::ifstream meminfo("/proc/meminfo");
-    for (std::string word; meminfo >> word;) {
-        int64_t kibibytes = 0;
-        if (word == "MemAvailable:" && meminfo >> kibibytes) bytes = kibibytes * 1024;
-    }
+    int64_t bytes = number_after("MemAvailable:", "/proc/meminfo", INT64_MAX / 1024) * 1024;
     for_each_control_group([&](const Path& group) {
         int64_t limit = 0;
         if (std::ifstream(group / "memory.max") >> limit) bytes = std::min(bytes, limit);

@@ -23,8 +23,8 @@ size_t batch_cases(Pace pace) {
 /// Our operands, the engine's copies, which may be of a wider type, and the copies in a model's constants.
 int64_t memory_for(const Case& item) {
     const int64_t widening = std::max(1, 4 / info(item.type()).bytes);
-    return total_bytes(item) * widening *
-           (item.count(Source::input) == item.operands.size() && !item.has_neighbours() ? 3 : 6);
+    const bool plain = item.count(Source::input) == item.operands.size() && !item.has_neighbours();
+    return total_bytes(item) * widening * (plain ? 3 : 6);
 }
 
 struct Job {

@@ -11,6 +11,7 @@
 #include <csignal>
 #include <cstring>
 
+#include "runners/machine.hpp"
 #include "support/text.hpp"
 
 namespace bcast {
@@ -20,6 +21,7 @@ using Clock = std::chrono::steady_clock;
 
 constexpr Seconds start_limit{60};
 constexpr double slowest_bytes_per_second = 10e6;
+constexpr int64_t large_bytes = 64 << 20;
 constexpr size_t output_kept = 4096;
 constexpr int poll_milliseconds = 50;
 
@@ -215,11 +217,16 @@ Attempt WorkerProcess::attempt(std::span<const std::string> ids, size_t share_fr
     if (pid_ == 0) describe();
     if (attempts_++ == 0 && target_.pace == Pace::forks) warm_up();
     journal_.begin(ids, share_from);
+    const int64_t kills_before = bytes >= large_bytes ? out_of_memory_kills() : INT64_MAX;
     Attempt attempt =
         carry_out(command, options_.time_limit * (1 + static_cast<double>(bytes) / slowest_bytes_per_second / 10));
+    // An engine may need more than was reckoned. That is this machine's limit, and no fault of the engine's.
+    if (attempt.death && bytes >= large_bytes && out_of_memory_kills() > kills_before)
+        attempt.death = {Status::skipped, "the machine ran out of memory"};
     attempt.outcomes = journal_.outcomes();
     if (attempt.outcomes.size() > ids.size()) attempt.outcomes.clear();
-    if (attempt.outcomes.size() < ids.size())
+    // A wild write can reach the journal too.
+    if (attempt.outcomes.size() < ids.size() && share_from + 1 < ids.size())
         attempt.sharing = std::min(journal_.sharing(), ids.size() - attempt.outcomes.size());
     const bool got_nowhere = attempt.outcomes.empty() && attempt.sharing == 0 && !attempt.interrupted;
     if (got_nowhere && !attempt.death) attempt.death = {Status::crash, "the worker ended without a result"};

@@ -9,7 +9,7 @@ from xml.etree import ElementTree
 import pytest
 from conftest import FAKE
 
-KNOWN = "wrong@f32/3x3/ refuse@/1x1x3$"
+KNOWN = "wrong@f32/3x3/ refuse@f32/1x1x3/"
 CASE = "sub/f32/3x1/1x3"
 
 
@@ -32,8 +32,8 @@ def blessed(bcast):
         (f"{KNOWN} fallback@{CASE}$", "1 new failure", "pass to fallback", 1),
         (f"{KNOWN} decline@{CASE}$", "1 new failure", "pass to unsupported", 1),
         (f"{KNOWN} overrun@{CASE}$", "1 new failure", "pass to unstable", 1),
-        ("wrong@f32/3x3/ segv@/1x1x3$", "62 changed failures", "Changed for the worse", 1),
-        ("wrong@f32/3x3/", "61 unexpected passes", "Fixed: 61 cases", 0),
+        ("wrong@f32/3x3/ segv@f32/1x1x3/", "62 changed failures", "Changed for the worse", 1),
+        ("wrong@f32/3x3/", "62 unexpected passes", "Fixed: 62 cases", 0),
     ],
 )
 def test_each_kind_of_change_fails_the_gate(blessed, faults, message, trend, diff_status):
@@ -125,7 +125,7 @@ def test_explain_covers_exactly_and_keeps_messages_apart(bcast):
 
 
 def test_a_report_is_short_and_leads_with_wrong_answers(bcast):
-    bcast.fake("smoke", "grid-onnx", faults="flaky@sub/f32/3x refuse@x3x1/ fallback@3x3$", status=1)
+    bcast.fake("smoke", "grid-onnx", faults="flaky@sub/f32/3x1/ wrong@1x3x3x1 refuse@x3x1/ fallback@3x3$", status=1)
     report = bcast.text("report.md")
     assert len(report.splitlines()) < 300
     assert report.index("### Wrong value") < report.index("### Runtime error") < report.index("### Fallback to cpu")

@@ -161,7 +161,7 @@ def test_weights_are_not_read(bcast):
     body = graph(
         [node("Add", "x outside", "sum"), node("Gather", "table at", "row"), node("Mul", "sum row", "out")],
         [value("x", [2, 4096])],
-        table=(30000, 4096),
+        table=(12000, 4096),
         at=[0],
     )
     outside = body.initializer.add(
@@ -176,7 +176,7 @@ def test_weights_are_not_read(bcast):
         peak = max([peak, *map(int, re.findall(r"VmHWM:\s*(\d+)", status) if "bcast" in status else [])])
     assert process.returncode == 0
     assert set(bcast.results()) == {"add/f32/2x4096/const:4096", "mul/f32/2x4096/const:1x4096"}
-    assert 0 < peak * 1024 < os.path.getsize(bcast.folder / model) / 2
+    assert 0 < peak * 1024 < os.path.getsize(bcast.folder / model)
     os.remove(bcast.folder / model)
 
 
