@@ -22,6 +22,15 @@ void print_outcomes(const StoredRun& run) {
     }
 }
 
+bool can_run(const Target& target) {
+    try {
+        if (target.pace != Pace::forks) WorkerProcess(target, {}).describe();
+        return true;
+    } catch (const Unavailable&) {
+        return false;
+    }
+}
+
 class Run : public Command {
 public:
     std::vector<Option> options() override {
@@ -51,6 +60,12 @@ public:
         std::vector<ExitStatus> statuses;
         for (size_t i = 0; i < targets.size() && !*context.interrupted; ++i) {
             const Target& target = targets[i];
+            if (targets_.empty() && !can_run(target)) {
+                // Its folder may hold results from a machine that has the device.
+                fmt::print("{}: left out, since it cannot run here\n", target.name.text());
+                statuses.push_back(ExitStatus::cannot_run);
+                continue;
+            }
             std::optional<Progress> progress(std::in_place, target.name.text(), selection, target.min_rank);
             const FinishedRun finished = run_target(target, selection, options, Path(out_) / target.name.text(),
                                                     context.command_line, [&] { progress->advance(); });

@@ -128,6 +128,7 @@ BackendOpsFile read_backend_ops(const Path& file) {
             ++content.other_rows;
             continue;
         }
+        ++content.rows;
         try {
             const std::string device = plain_word(field("backend_name"));
             Result result{id_from(op, parse_parameters(field("op_params"))),

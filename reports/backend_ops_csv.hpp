@@ -10,6 +10,7 @@ constexpr std::string_view backend_ops_suite = "test-backend-ops";
 
 struct BackendOpsFile {
     std::map<std::string, std::vector<Result>> devices;
+    uint64_t rows = 0;
     uint64_t other_rows = 0;
 };
 

@@ -28,6 +28,7 @@ std::string first_screen(const Assessment& assessment) {
         fmt::format("# Broadcasting on {}\n\n**{}**\n\n", code(record.target.text()), verdict_text(assessment));
     for (const std::string& remark : remarks(assessment)) text += remark + "\n\n";
     for (const auto& [name, value] : record.description) {
+        if (name == fingerprint_entry) continue;
         const bool plain_name = name.find_first_not_of("abcdefghijklmnopqrstuvwxyz ") == std::string::npos;
         text += fmt::format("- {}: {}\n", plain_name ? capitalised(name) : code(name), code(value));
     }

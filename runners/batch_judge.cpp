@@ -15,7 +15,11 @@ constexpr size_t fresh_processes_when_slow = 3;
 }  // namespace
 
 BatchJudge::BatchJudge(const Target& target, WorkerOptions options, bool isolate)
-    : worker_(target, std::move(options)), pace_(target.pace), min_rank_(target.min_rank), isolate_(isolate) {}
+    : wrapped_(!options.wrap.empty()),
+      worker_(target, std::move(options)),
+      pace_(target.pace),
+      min_rank_(target.min_rank),
+      isolate_(isolate) {}
 
 /// Runs every case once, in as many processes as that takes.
 void BatchJudge::run_through(Ids ids, bool share, std::vector<Sighting>& seen) {
@@ -31,9 +35,9 @@ void BatchJudge::run_through(Ids ids, bool share, std::vector<Sighting>& seen) {
             share_from = start + attempt.outcomes.size() + attempt.sharing;
             continue;
         }
-        if (attempt.death && finished) {
-            // A memory checker reports at exit.
-            if (part.size() > 1) alone_until = start + part.size();
+        // A memory checker reports only at exit, so an earlier death loses its word on the cases before.
+        if (attempt.death && (finished || (wrapped_ && !attempt.outcomes.empty()))) {
+            if (part.size() > 1) alone_until = start + std::min(part.size(), attempt.outcomes.size() + 1);
             if (part.size() == 1) seen.push_back({*attempt.death, start});
             continue;
         }
@@ -56,14 +60,14 @@ Outcome BatchJudge::alone(const std::string& id) {
 }
 
 bool BatchJudge::control_runs(const Case& refused) {
-    const std::string key = fmt::format("{}/{}/{}", refused.op->name, info(refused.type()).name, refused.key("via"));
-    if (const auto known = controls_.find(key); known != controls_.end()) return known->second;
     const std::vector<Case> controls = controls_for(refused);
-    return controls_[key] = std::any_of(controls.begin(), controls.end(), [&](const Case& control) {
-               const Status status = alone(to_id(control)).status;
-               return is_silently_wrong(status) || status == Status::pass || status == Status::fallback ||
-                      status == Status::unstable;
-           });
+    return std::any_of(controls.begin(), controls.end(), [&](const Case& control) {
+        const std::string id = to_id(control);
+        if (const auto known = controls_.find(id); known != controls_.end()) return known->second;
+        const Status status = alone(id).status;
+        return controls_[id] = is_silently_wrong(status) || status == Status::pass || status == Status::fallback ||
+                               status == Status::unstable;
+    });
 }
 
 /// What a refusal comes to when it is no runtime error.

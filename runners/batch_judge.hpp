@@ -43,6 +43,7 @@ private:
     void settle_alone(Ids ids, size_t index, const Sighting& sighting, std::vector<std::optional<Outcome>>& verdicts);
     void settle(Ids ids, const std::vector<Sighting>& seen, std::vector<std::optional<Outcome>>& verdicts);
 
+    bool wrapped_;
     WorkerProcess worker_;
     Pace pace_;
     size_t min_rank_;

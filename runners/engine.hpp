@@ -55,6 +55,9 @@ using Description = std::vector<std::pair<std::string, std::string>>;
 /// The entry that the worker adds for a device with a narrower precision.
 constexpr std::string_view precision_entry = "judged in";
 
+/// The entry that the worker adds to tell rebuilt libraries apart. It differs between machines, so no report shows it.
+constexpr std::string_view fingerprint_entry = "fingerprint";
+
 /// Empty if there is no such entry.
 inline std::string entry_in(const Description& description, std::string_view name) {
     for (const auto& [each, value] : description) {

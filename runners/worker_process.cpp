@@ -21,7 +21,6 @@ using Clock = std::chrono::steady_clock;
 
 constexpr Seconds start_limit{60};
 constexpr double slowest_bytes_per_second = 10e6;
-constexpr int64_t large_bytes = 64 << 20;
 constexpr size_t output_kept = 4096;
 constexpr int poll_milliseconds = 50;
 
@@ -141,16 +140,19 @@ Attempt WorkerProcess::carry_out(Command command, Seconds time_limit) {
     const bool fresh = pid_ == 0;
     if (fresh) start();
     recent_output_.clear();
+    uint32_t heartbeat = journal_.heartbeat();
     send(socket_.get(), &command, 1, MSG_NOSIGNAL);
     Attempt attempt;
-    uint32_t heartbeat = journal_.heartbeat();
     // Loading libraries and opening a device are not charged to the first case.
     auto deadline = Clock::now() + time_limit + (fresh || target_.pace != Pace::forks ? start_limit : Seconds(0));
     std::array<pollfd, 2> watched{{{socket_.get(), POLLIN, 0}, {output_.get(), POLLIN, 0}}};
     while (watched[0].revents == 0) {
         poll(watched.data(), watched.size(), poll_milliseconds);
         if (watched[1].revents != 0 && !read_output()) watched[1].fd = -1;
-        if (std::exchange(heartbeat, journal_.heartbeat()) != heartbeat) deadline = Clock::now() + time_limit;
+        // A device's first net also sets up its libraries.
+        const bool started = target_.pace == Pace::forks || !journal_.text().empty();
+        if (started && std::exchange(heartbeat, journal_.heartbeat()) != heartbeat)
+            deadline = Clock::now() + time_limit;
         attempt.interrupted = options_.interrupted != nullptr && *options_.interrupted;
         if (attempt.interrupted || (watched[0].revents == 0 && Clock::now() > deadline)) {
             stop();
@@ -214,14 +216,19 @@ void WorkerProcess::warm_up() {
 
 Attempt WorkerProcess::attempt(std::span<const std::string> ids, size_t share_from, int64_t bytes, Command command) {
     // A worker that cannot start must not be taken for a crash of the case.
-    if (pid_ == 0) describe();
+    try {
+        if (pid_ == 0) describe();
+    } catch (const Unavailable& error) {
+        throw WorkerError(fmt::format("{} was lost during the run: {}", target_.name.text(), error.what()));
+    }
     if (attempts_++ == 0 && target_.pace == Pace::forks) warm_up();
     journal_.begin(ids, share_from);
     const int64_t kills_before = bytes >= large_bytes ? out_of_memory_kills() : INT64_MAX;
     Attempt attempt =
         carry_out(command, options_.time_limit * (1 + static_cast<double>(bytes) / slowest_bytes_per_second / 10));
     // An engine may need more than was reckoned. That is this machine's limit, and no fault of the engine's.
-    if (attempt.death && bytes >= large_bytes && out_of_memory_kills() > kills_before)
+    const bool killed = attempt.death && attempt.death->detail == strsignal(SIGKILL);
+    if (killed && bytes >= large_bytes && out_of_memory_kills() > kills_before)
         attempt.death = {Status::skipped, "the machine ran out of memory"};
     attempt.outcomes = journal_.outcomes();
     if (attempt.outcomes.size() > ids.size()) attempt.outcomes.clear();

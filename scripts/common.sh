@@ -57,9 +57,9 @@ configure() {
     log=$(cmake "$@" 2>&1) || { echo "$log" >&2; return 1; }
 }
 
-# The two cores of a small machine have memory for two compilers, not for Ninja's default of four.
+# compile TARGET...
 compile() {
-    cmake --build "$build" --parallel "$(nproc)" "$@"
+    cmake --build "$build" --parallel "$(nproc)" --target "$@"
 }
 
 # fetch_release ENGINE VERSION: prints the prefix. Each line of packages.txt is one way to get a release.
@@ -125,7 +125,7 @@ register_default_engines() {
 # Builds bcast and the given newly registered workers. If they cannot be configured, they are forgotten again.
 build_with_workers() {
     local worker
-    if ! { configure ${preset:+"$preset"} && compile; }; then
+    if ! { configure ${preset:+"$preset"} && compile all; }; then
         for worker in "$@"; do
             [[ -e $build/libexec/bcast/$worker/targets.txt ]] || rm -f "$build/engines/$worker.txt"
         done

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "semantics/well_formed.hpp"
 #include "support/error.hpp"
 #include "support/text.hpp"
 
@@ -149,6 +150,13 @@ int64_t total_bytes(const Case& item) {
 std::vector<Case> controls_for(const Case& refused) {
     Case on_inputs = make_case(*refused.op, refused.type(), std::vector<Shape>(refused.op->usual_operands(), {2, 3}));
     on_inputs.set_key("via", refused.key("via"));
+    if (!refused.output_shape()) {
+        // A refusal says something of the shapes only if the engine takes the same case with other shapes.
+        Case compatible = refused;
+        for (Operand& operand : compatible.operands)
+            operand.shape = refused.count(Source::conv) > 0 ? Shape{1, 2, 3, 3} : Shape{2, 3};
+        return {flaw_of(compatible).empty() ? compatible : on_inputs};
+    }
     Case with_constants = on_inputs;
     for (size_t i = 1; i < with_constants.operands.size(); ++i) with_constants.operands[i].source = Source::constant;
     return {on_inputs, with_constants};

@@ -18,6 +18,10 @@ namespace {
 /// Once a case has been seen to vary, it is run this many times more to find its other outcomes.
 constexpr int repeats_when_varying = 8;
 
+bool varies(StatusSet seen) {
+    return std::popcount(seen) > 1;
+}
+
 /// The runs of one target, and the outcomes that each case was seen to have.
 struct Observations {
     std::vector<const StoredRun*> runs;
@@ -67,15 +71,14 @@ std::string find_unstable(Observations& observed, const BlessOptions& options, c
     if (target == targets.end()) return "the target is not installed here";
     if (observed.record().command.find("--wrap") != std::string::npos) return "the run used --wrap";
     try {
-        if (entry_in(Supervisor(*target, options.run).description(), "build") !=
-            entry_in(observed.record().description, "build"))
-            return "the engine has been rebuilt since";
+        if (entry_in(Supervisor(*target, options.run).description(), fingerprint_entry) !=
+            entry_in(observed.record().description, fingerprint_entry))
+            return "the results are from another machine or an earlier build";
     } catch (const Unavailable& error) {
         return error.what();
     }
     repeat_cases(*target, options.run, options.repeats, observed, is_doubtful);
-    repeat_cases(*target, options.run, repeats_when_varying, observed,
-                 [](StatusSet seen) { return std::popcount(seen) > 1; });
+    repeat_cases(*target, options.run, repeats_when_varying, observed, varies);
     return {};
 }
 
@@ -165,6 +168,16 @@ Blessing bless_target(Observations& observed, const BlessOptions& options, const
     observed.seen.resize(observed.results.size());
     for (Row row = 0; row < observed.results.size(); ++row)
         observed.add(observed.results.cases().id(row), observed.results.status(row));
+    // Between builds, a difference is a fix or a regression, and must not be recorded as chance.
+    const auto is_other_build = [&](const StoredRun* run) {
+        return entry_in(run->record.description, fingerprint_entry) !=
+               entry_in(observed.record().description, fingerprint_entry);
+    };
+    const auto other = std::find_if(observed.runs.begin(), observed.runs.end(), is_other_build);
+    if (other != observed.runs.end() && std::any_of(observed.seen.begin(), observed.seen.end(), varies)) {
+        throw InputError(fmt::format("{} and {} disagree, and are from different builds; bless one of them",
+                                     observed.runs.front()->folder.string(), (*other)->folder.string()));
+    }
     const std::string not_repeated = find_unstable(observed, options, installation);
 
     Expected expected = baseline.expected;
@@ -182,8 +195,7 @@ Blessing bless_target(Observations& observed, const BlessOptions& options, const
     const bool unchanged = !baseline.file.empty() && !baseline.borrowed && blessing.text == to_text(baseline.expected);
     blessing.message = fmt::format("{}: {} in {}{}\n", target.text(), counted(rules, "rule"), blessing.file.string(),
                                    unchanged ? ", unchanged" : "");
-    const auto varying = std::count_if(observed.seen.begin(), observed.seen.end(),
-                                       [](StatusSet seen) { return std::popcount(seen) > 1; });
+    const auto varying = std::count_if(observed.seen.begin(), observed.seen.end(), varies);
     if (varying > 0)
         blessing.message += fmt::format("  Unstable: {} had more than one outcome.\n", counted(varying, "case"));
     if (!not_repeated.empty())

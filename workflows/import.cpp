@@ -41,7 +41,8 @@ std::vector<Import> from_listing(std::string_view text, const Path& file, const 
 
 std::vector<Import> from_backend_ops(const Path& file, std::string& message) {
     BackendOpsFile content = read_backend_ops(file);
-    message = fmt::format("Skipped {} of other ops.\n", counted(content.other_rows, "row"));
+    message = fmt::format("Read {}; those of one case count once. Skipped {} of other ops.\n",
+                          counted(content.rows, "row"), counted(content.other_rows, "row"));
     std::vector<Import> imports;
     for (auto& [device, results] : content.devices) {
         Import& import =

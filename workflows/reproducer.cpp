@@ -115,7 +115,9 @@ std::string bug_report(const Failure& failure, const Trial& trial, const Descrip
     for (const Operand& operand : item.operands) shapes.push_back(fmt::format("[{}]", fmt::join(operand.shape, ",")));
     std::string text = fmt::format("# {} of {} {}: {}\n\n", item.op->onnx_name, info(item.type()).name,
                                    join(shapes, " and "), info(failure.outcome.status).words);
-    for (const auto& [name, value] : description) text += fmt::format("- {}: {}\n", capitalised(name), code(value));
+    for (const auto& [name, value] : description) {
+        if (name != fingerprint_entry) text += fmt::format("- {}: {}\n", capitalised(name), code(value));
+    }
     text += fmt::format("- Case: {}\n\n## Graph\n\n```\n", code(to_id(failure.item)));
     for (const auto& [role, tensors] :
          {std::pair("input", &trial.graph.inputs), std::pair("constant", &trial.graph.constants)}) {

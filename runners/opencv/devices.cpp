@@ -143,11 +143,7 @@ std::vector<Placement> by_support(const Device& /*device*/, const Evidence& evid
 
 /// The dump says OpenCL even of layers that have no kernel, so only a launch counts, and only with no neighbour.
 std::vector<Placement> by_launch(const Device& /*device*/, const Evidence& evidence) {
-    const auto is_helper = [](const std::string& kernel) {
-        return kernel.starts_with("convert") || kernel.starts_with("copy") || kernel.starts_with("set");
-    };
-    if (std::all_of(evidence.launches.begin(), evidence.launches.end(), is_helper))
-        return {{false, "", "no OpenCL kernel was launched for the node"}};
+    if (evidence.launches.empty()) return {{false, "", "no OpenCL kernel was launched for the node"}};
     if (evidence.trials.front().graph.nodes.size() > 1)
         return {{false, "", "an OpenCL launch cannot be told from a neighbour's"}};
     return {{true, kernel_of(evidence, 0)}};

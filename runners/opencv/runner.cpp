@@ -33,6 +33,17 @@ auto with_plain_errors(Call call) {
     }
 }
 
+/// Without the kernels that only move or convert data, which run wherever the node does.
+std::vector<std::string> computing_launches() {
+    std::vector<std::string> kernels = take_launches();
+    std::erase_if(kernels, [](const std::string& kernel) {
+        constexpr std::array helpers{"convert", "copy", "set", "fp32_to_fp16", "fp16_to_fp32"};
+        return std::any_of(helpers.begin(), helpers.end(),
+                           [&](const char* helper) { return kernel.starts_with(helper); });
+    });
+    return kernels;
+}
+
 class NetSession : public Session {
 public:
     NetSession(const Device& device, bool launches_watched, std::span<const Trial> trials)
@@ -63,7 +74,7 @@ public:
             }
             if (placements_.empty() || launches_watched_ || trials.front().item->has("then")) {
                 placements_ =
-                    device_.placements(device_, {net_, trials, layer_names_, take_launches(), launches_watched_});
+                    device_.placements(device_, {net_, trials, layer_names_, computing_launches(), launches_watched_});
             }
             std::vector<Tensor> tensors;
             tensors.reserve(outputs_.size());

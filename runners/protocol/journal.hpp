@@ -22,6 +22,9 @@ constexpr std::string_view warm_up_case = "add/f32/2x3/2x3";
 /// Begins a line of the reply that reports a fault of the worker itself.
 constexpr std::string_view fault_mark = "fault\t";
 
+/// From this size on, a case that runs out of memory has met a limit of the machine and not a fault of the engine.
+constexpr int64_t large_bytes = 64 << 20;
+
 constexpr size_t max_batch_cases = 4096;
 constexpr size_t max_batch_text = 1 << 20;
 

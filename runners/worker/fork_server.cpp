@@ -3,10 +3,12 @@
 
 #include <fcntl.h>
 #include <fmt/core.h>
+#include <link.h>
 #include <malloc.h>
 #include <poll.h>
 #include <sys/prctl.h>
 #include <sys/resource.h>
+#include <sys/stat.h>
 #include <sys/wait.h>
 
 #include <csignal>
@@ -16,10 +18,24 @@
 #include "runners/worker/checker.hpp"
 #include "runners/worker/stopwatch.hpp"
 #include "semantics/case_id.hpp"
+#include "support/hash.hpp"
 #include "support/text.hpp"
 
 namespace bcast {
 namespace {
+
+/// Changes when the worker or a library of its is rebuilt. An engine's own account of its build may not.
+uint64_t fingerprint_of_code() {
+    uint64_t fingerprint = 0;
+    const auto add = [](dl_phdr_info* library, size_t /*size*/, void* into) {
+        struct stat file {};
+        const std::string_view path = library->dlpi_name[0] == '\0' ? "/proc/self/exe" : library->dlpi_name;
+        if (stat(path.data(), &file) == 0) *static_cast<uint64_t*>(into) += mix(file.st_size, file.st_mtim.tv_sec);
+        return 0;
+    };
+    dl_iterate_phdr(add, &fingerprint);
+    return fingerprint;
+}
 
 class ForkServer {
 public:
@@ -55,6 +71,7 @@ private:
                 journal_.append(fmt::format("{}\t{}\n", name, one_line(value, 400)));
             const Type precision = engine().traits.precision;
             if (precision != Type::f64) journal_.append(fmt::format("{}\t{}\n", precision_entry, info(precision).name));
+            journal_.append(fmt::format("{}\t{:016x}\n", fingerprint_entry, fingerprint_));
             journal_.append(fmt::format("version\t{}\n", runner_.version));
         } catch (const Unavailable& error) {
             journal_.append(fmt::format("unavailable\t{}\n", one_line(error.what(), 400)));
@@ -96,6 +113,7 @@ private:
     const Runner& runner_;
     std::string device_;
     Journal journal_;
+    uint64_t fingerprint_ = fingerprint_of_code();
     std::unique_ptr<Engine> engine_;
 };
 

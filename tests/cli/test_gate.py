@@ -226,3 +226,13 @@ def test_bench_explains_slow_patterns_and_diffs_beyond_noise(bcast):
     assert re.search(r"2 cases\*\* where `[^`]* b[ `].*times the baseline", output)
     assert "times slower" in bcast("diff", "old", "new", status=1)
     assert "No change beyond the noise" in bcast("diff", "new", "new")
+
+
+def test_a_fix_between_two_builds_is_not_blessed_as_chance(bcast):
+    bcast.fake("--case", CASE, out="both/old", faults=f"wrong@{CASE}", status=1)
+    bcast.fake("--case", CASE, out="both/new")
+    record = bcast.folder / "both/old" / FAKE / "run.json"
+    record.write_text(re.sub(r'"fingerprint": "\w+"', '"fingerprint": "earlier"', record.read_text()))
+    assert "different builds" in bcast.bless("both", status=2)
+    assert "earlier build" in bcast.bless("both/old")
+    assert "wrong-value: case is" in expected_file(bcast).read_text()

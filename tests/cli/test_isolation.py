@@ -171,3 +171,16 @@ def test_only_a_terminal_shows_progress(bcast):
     subprocess.run(command, cwd=bcast.folder, env={**bcast.env, "FAULTS": "slow@/"}, stderr=theirs, check=True)
     assert re.search(r"\d+ of 196, \d+/s", os.read(ours, 65536).decode())
     assert not re.search(r"[\r\x1b]", bcast.fake(*SOME, faults="slow@/"))
+
+
+def test_invalid_shapes_pass_only_if_the_same_case_runs_with_valid_ones(bcast):
+    bcast.fake(
+        "--case", "add/f32/2x3/2x4", "--case", "add/f32/2x3/const:2x4", faults="refuse@add/f32/2x3/2x3", status=1
+    )
+    assert bcast.failures() == {"add/f32/2x3/2x4": "unsupported"}
+
+
+def test_a_default_run_keeps_results_of_a_device_that_is_not_here(bcast):
+    bcast.fake("--case", CASE, target="fake-1.0.0/gpu", HAS_GPU="yes")
+    assert "left out" in bcast("run", "--case", "add/f32/2x3/2x3", "-o", "out")
+    assert bcast.counts("fake-1.0.0/gpu") == {"pass": 1}

@@ -138,7 +138,7 @@ def test_models_with_neighbours_against_onnxs_evaluator(bcast):
     reference = pytest.importorskip("onnx.reference")
     cases = sample_of(
         bcast,
-        "type is f32 and shapes are compatible and op is none of (mean, prelu) and computed operand count is at least 1",
+        "shapes are compatible and op is none of (mean, prelu) and computed operand count is at least 1",
         150,
     )
     cases += sample_of(bcast, "after is not nothing and op is not mean and op is not prelu and op is not div", 5)
