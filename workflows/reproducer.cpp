@@ -13,7 +13,7 @@ namespace {
 
 /// The trials that ran on the same net as the one that failed, up to that one.
 std::vector<Trial> trials_to_replay(const TrialSeries& series, const Outcome& outcome) {
-    const bool says_which = is_silently_wrong(outcome.status) || outcome.status == Status::runtime_error;
+    const bool says_which = is_silently_wrong(outcome.status);
     const int last = says_which ? std::min(noted_trial(outcome), series.size() - 1) : series.size() - 1;
     std::vector<Trial> trials;
     for (int index = 0; index <= last; ++index) {
