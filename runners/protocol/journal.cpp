@@ -14,6 +14,8 @@ namespace {
 
 constexpr size_t longest_detail = 400;
 constexpr size_t longest_kernel = 160;
+/// Address space on each side, in which an overrun of a large buffer faults before it gets to the journal.
+constexpr size_t moat = 64 << 20;
 
 }  // namespace
 
@@ -23,6 +25,7 @@ struct Journal::Pages {
     std::atomic<uint32_t> reply_size;
     uint32_t request_size;
     uint32_t share_from;
+    uint32_t batch;
     std::array<char, 2 * max_batch_text> request;
     std::array<char, max_batch_cases*(longest_detail + longest_kernel + 64)> reply;
 };
@@ -32,12 +35,21 @@ size_t Journal::file_size() {
 }
 
 Journal::Journal(int descriptor)
-    : pages_(static_cast<Pages*>(mmap(nullptr, sizeof(Pages), PROT_READ | PROT_WRITE, MAP_SHARED, descriptor, 0))) {
-    if (pages_ == MAP_FAILED) throw std::system_error(errno, std::generic_category(), "cannot map the journal");
+    : reserved_(
+          mmap(nullptr, sizeof(Pages) + 2 * moat, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0)) {
+    void* pages = reserved_ == MAP_FAILED ? MAP_FAILED
+                                          : mmap(static_cast<char*>(reserved_) + moat, sizeof(Pages),
+                                                 PROT_READ | PROT_WRITE, MAP_SHARED | MAP_FIXED, descriptor, 0);
+    if (pages == MAP_FAILED) throw std::system_error(errno, std::generic_category(), "cannot map the journal");
+    pages_ = static_cast<Pages*>(pages);
 }
 
 Journal::~Journal() {
-    munmap(pages_, sizeof(Pages));
+    munmap(reserved_, sizeof(Pages) + 2 * moat);
+}
+
+int64_t Journal::serial(size_t index) const {
+    return static_cast<int64_t>(batch_ * max_batch_cases + index);
 }
 
 void Journal::begin(std::span<const std::string> ids, size_t share_from) {
@@ -49,6 +61,7 @@ void Journal::begin(std::span<const std::string> ids, size_t share_from) {
     }
     pages_->request_size = static_cast<uint32_t>(size);
     pages_->share_from = static_cast<uint32_t>(std::min(share_from, ids.size()));
+    pages_->batch = ++batch_;
     pages_->sharing = 0;
     pages_->reply_size = 0;
 }
@@ -69,7 +82,7 @@ std::vector<Outcome> Journal::outcomes() const {
     std::vector<Outcome> outcomes;
     for (const std::string_view line : split(text(), '\n')) {
         const auto fields = split(line, '\t');
-        if (fields.size() != 4 || parse_integer(fields[0]) != std::ssize(outcomes)) break;
+        if (fields.size() != 4 || parse_integer(fields[0]) != serial(outcomes.size())) break;
         const StatusInfo* status = fields[1] == "pass" ? &info(Status::pass) : find_named(status_table, fields[1]);
         if (status == nullptr) break;
         outcomes.push_back(
@@ -78,7 +91,8 @@ std::vector<Outcome> Journal::outcomes() const {
     return outcomes;
 }
 
-std::vector<std::string> Journal::ids() const {
+std::vector<std::string> Journal::take_ids() {
+    batch_ = pages_->batch;
     const auto lines = split({pages_->request.data(), pages_->request_size}, '\n');
     return {lines.begin(), lines.end() - 1};
 }
@@ -93,8 +107,8 @@ void Journal::beat(size_t sharing) {
 }
 
 void Journal::record(size_t index, const Outcome& outcome) {
-    append(fmt::format("{}\t{}\t{}\t{}\n", index, info(outcome.status).name, one_line(outcome.detail, longest_detail),
-                       one_line(outcome.kernel, longest_kernel)));
+    append(fmt::format("{}\t{}\t{}\t{}\n", serial(index), info(outcome.status).name,
+                       one_line(outcome.detail, longest_detail), one_line(outcome.kernel, longest_kernel)));
 }
 
 void Journal::append(std::string_view text) {

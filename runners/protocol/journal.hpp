@@ -49,7 +49,7 @@ public:
     std::string_view text() const;
 
     /// For the worker.
-    std::vector<std::string> ids() const;
+    std::vector<std::string> take_ids();
     size_t share_from() const;
     void beat(size_t sharing);
     void record(size_t index, const Outcome& outcome);
@@ -57,7 +57,13 @@ public:
 
 private:
     struct Pages;
-    Pages* pages_;
+
+    /// Begins each record. An engine's wild write can uncover the records of earlier batches, which must not count.
+    int64_t serial(size_t index) const;
+
+    void* reserved_;
+    Pages* pages_ = nullptr;
+    uint32_t batch_ = 0;
 };
 
 }  // namespace bcast

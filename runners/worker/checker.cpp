@@ -127,7 +127,7 @@ std::vector<std::optional<Outcome>> passes_together(Engine& engine, const std::v
 class Batch {
 public:
     Batch(Engine& engine, size_t min_rank, Journal& journal) : engine_(engine), journal_(journal) {
-        const std::vector<std::string> ids = journal.ids();
+        const std::vector<std::string> ids = journal.take_ids();
         series_.reserve(ids.size());
         for (const std::string& id : ids)
             series_.emplace_back(as_run(parse_case(id), min_rank), id, engine.traits.precision);

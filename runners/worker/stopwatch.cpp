@@ -30,7 +30,7 @@ std::chrono::nanoseconds fastest_run(Engine& engine, const Trial& trial) {
 
 void time_batch(Engine& engine, size_t min_rank, Journal& journal) {
     size_t index = 0;
-    for (const std::string& id : journal.ids()) {
+    for (const std::string& id : journal.take_ids()) {
         journal.beat(0);
         const TrialSeries series(as_run(parse_case(id), min_rank), id, engine.traits.precision);
         Checked checked = check_alone(engine, series);

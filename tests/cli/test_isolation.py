@@ -184,3 +184,8 @@ def test_a_default_run_keeps_results_of_a_device_that_is_not_here(bcast):
     bcast.fake("--case", CASE, target="fake-1.0.0/gpu", HAS_GPU="yes")
     assert "left out" in bcast("run", "--case", "add/f32/2x3/2x3", "-o", "out")
     assert bcast.counts("fake-1.0.0/gpu") == {"pass": 1}
+
+
+def test_a_wild_write_cannot_turn_an_earlier_pass_into_this_ones(bcast):
+    bcast.fake("--case", CASE, faults=f"scribble@{CASE}", status=1)
+    assert bcast.failures() == {CASE: "crash"}

@@ -80,6 +80,10 @@ private:
         for (int line = 0; line < 200000 && strikes("chatter", item); ++line)
             std::puts("a warning that says very little, at some length");
         while (strikes("flood", item)) std::puts("\x1b[31mand again");
+        if (strikes("scribble", item)) {
+            const std::string wild(12, '\x7F');
+            if (pwrite(journal_descriptor, wild.data(), wild.size(), 0) > 0) _exit(0);
+        }
         if (strikes("nonsense", item)) Journal(journal_descriptor).append("0\tpass\n\x01\x02 pass\t\t\t\t\n");
     }
 

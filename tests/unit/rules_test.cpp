@@ -125,8 +125,8 @@ TEST(ExpectedFiles, RoundTripHoweverTheyAreSaved) {
     for_all(100, [] {
         Expected expected{{"# About this file"}, {}, {"# The end"}};
         for (size_t count = any_below(5); count-- > 0;) {
-            const auto statuses =
-                static_cast<StatusSet>(only(any_of(status_table).status) | only(any_of(status_table).status));
+            StatusSet statuses = only(any_of(status_table).status);
+            statuses |= only(any_of(status_table).status);
             expected.sections[any_below(2) == 0 ? "grid" : "mine"].expectations.push_back(
                 {statuses, any_rule(), "see #12: a bug", {"# Above"}});
         }
