@@ -116,7 +116,7 @@ def test_opencl_needs_a_launch(bcast):
     [
         ("opencv-4.6.0/cpu", "add/f32/2x3/3x1x1", None, "wrong type or shape"),
         ("opencv-4.10.0/cpu", "sum/f32/5x3x1x4/1x3x6x4/via=layer", None, "wrong value"),
-        ("opencv-5.0.0/cpu", "prelu/f32/4x3x3/const:3/threads=2", "prelu/f32/1x2/const:2", "wrong value"),
+        ("opencv-5.0.0/cpu", "prelu/f32/4x3x3/const:3/threads=2", "prelu/f32/1x1x2/const:2", "wrong value"),
         ("onnxruntime-1.24.2/cpu", "fmod/i64/3x7/3x7/beyond=53", None, "wrong value"),
         ("ggml-0.12.0/cpu", "mul/f32/6x4/f16:1x4", "mul/f32/scalar/f16:scalar", "unsupported types"),
         ("openvino-2026.2.1/cpu", "add/i64/2/2/beyond=32", None, "wrong value"),
