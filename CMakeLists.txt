@@ -63,8 +63,6 @@ target_link_libraries(bcast_core PUBLIC bcast::protocol Threads::Threads
 bcast_library(model generators/model)
 target_link_libraries(bcast_model PUBLIC bcast::semantics "${BCAST_ONNX_LIBRARY}" "${BCAST_ONNX_PROTO_LIBRARY}" protobuf::libprotobuf)
 target_include_directories(bcast_model SYSTEM PRIVATE "${BCAST_PROTOZERO_INCLUDE}")
-# GCC 14 reports an overrun that cannot happen when it inlines the copying of a short std::vector.
-set_source_files_properties(generators/model/folding.cpp PROPERTIES COMPILE_OPTIONS -Wno-array-bounds)
 target_compile_definitions(bcast_model PRIVATE ONNX_ML=1 ONNX_NAMESPACE=onnx)
 
 file(GLOB cli_sources CONFIGURE_DEPENDS cli/*.cpp)

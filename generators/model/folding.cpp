@@ -48,9 +48,9 @@ std::optional<Numbers> result_of(const onnx::NodeProto& node, const Inputs& inpu
     }
     std::vector<Tensor> operands;
     for (const Known* input : inputs) {
-        const auto integers = integers_of(*input);
+        auto integers = integers_of(*input);
         if (!integers || integers->shape.size() > 1) return std::nullopt;
-        operands.push_back(*integers);
+        operands.push_back(std::move(*integers));
     }
     if (const Op* elementwise = elementwise_op(node)) return elementwise_result(*elementwise, operands, shape);
     const Numbers first = numbers_of(operands.front());
