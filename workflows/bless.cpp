@@ -118,9 +118,6 @@ void revise_loose_cases(const Observations& observed, const Installation& instal
     std::vector<Expectation> added;
     std::set<std::string> done;
     for (Row row = 0; row < results.size(); ++row) {
-        if (before[row] == without[row] && allows(before[row], results.status(row)) &&
-            std::popcount(observed.seen[row]) <= 1 && former.empty())
-            continue;
         const std::string id = results.cases().id(row);
         const StatusSet wanted = revised_outcomes(before[row], observed.of(id));
         if (wanted == without[row] || !done.insert(id).second) continue;
