@@ -67,7 +67,8 @@ TEST(TargetNames, OrderReleasesAsNumbers) {
 const SelectedCase& any_plain_case() {
     const SelectedCase& chosen = any_of(standard_cases());
     const auto shape = chosen.item.output_shape();
-    RC_PRE(shape && element_count(*shape) > 0 && !chosen.item.has_neighbours() && !chosen.item.has("then"));
+    RC_PRE(shape.has_value());  // Apart, since the macro evaluates both sides of &&.
+    RC_PRE(element_count(*shape) > 0 && !chosen.item.has_neighbours() && !chosen.item.has("then"));
     return chosen;
 }
 

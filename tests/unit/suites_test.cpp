@@ -96,7 +96,8 @@ TEST(Imports, ReadBackTheListingThatWasWritten) {
             {TargetName::parse("opencv-4.7.0/cuda"), RunState::complete, "", {{"backend id", "5"}, {"target id", "6"}}},
             results);
         const auto read = parse_listing(read_text(scratch("listing.md")), "");
-        RC_ASSERT(read.size() == 1U && read[0].device == "cuda" && read[0].failures == failures);
+        RC_ASSERT(read.size() == 1U);
+        RC_ASSERT(read[0].device == "cuda" && read[0].failures == failures);
     });
     std::filesystem::remove(scratch("listing.md"));
 }
