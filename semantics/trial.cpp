@@ -88,7 +88,7 @@ Tolerance tolerance_for(const Case& item, Type precision) {
 
 Number Tolerance::around(Number expected) const {
     const Number magnitude = std::max<Number>(std::abs(expected), floor);
-    if (ulps == 0 || magnitude == 0) return 0;
+    if (ulps == 0 || !std::isnormal(magnitude)) return 0;
     return std::ldexp(static_cast<Number>(ulps), std::ilogb(magnitude) + 1 - info(type).digits);
 }
 
