@@ -5,6 +5,7 @@
 #include <atomic>
 #include <cstdlib>
 #include <cstring>
+#include <mutex>
 #include <new>
 
 namespace bcast {
@@ -46,8 +47,12 @@ void release_guarded(void* data) {
     if (data == nullptr) return;
     const auto* bytes = static_cast<const std::byte*>(data);
     const auto* header = reinterpret_cast<const Header*>(bytes - band - sizeof(Header));
-    // A damaged block is leaked, since freeing it could crash. The process is about to be replaced.
     if (is_intact(bytes - band) && is_intact(bytes + header->size)) return std::free(header->block);
+    // Freeing a damaged block could crash, so it is kept until the process is replaced.
+    static std::mutex mutex;
+    static auto* const damaged = new std::vector<void*>;
+    const std::lock_guard lock(mutex);
+    damaged->push_back(data);
     overrun = true;
 }
 
