@@ -103,10 +103,4 @@ std::optional<SelectedCase> CaseStream::next() {
     return std::nullopt;
 }
 
-uint64_t count_cases(const Selection& selection, size_t min_rank) {
-    uint64_t count = 0;
-    for (CaseStream stream(selection, min_rank); stream.next();) ++count;
-    return count;
-}
-
 }  // namespace bcast

@@ -68,6 +68,4 @@ private:
     HashSet seen_;
 };
 
-uint64_t count_cases(const Selection& selection, size_t min_rank = 0);
-
 }  // namespace bcast

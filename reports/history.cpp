@@ -32,7 +32,9 @@ struct Span {
 
 class Timeline {
 public:
-    explicit Timeline(const Releases& releases) : releases_(releases), indexes_(releases.size()) {}
+    explicit Timeline(const Releases& releases) : releases_(releases) {
+        for (const TargetResults* release : releases) indexes_.emplace_back(release->results.cases());
+    }
 
     std::vector<Span> spans_from(size_t release) {
         const ResultTable& results = releases_[release]->results;
@@ -57,11 +59,7 @@ public:
 private:
     std::optional<Status> status_in(size_t release, Row likely_row, const std::string& id) {
         const ResultTable& results = releases_[release]->results;
-        std::optional<Row> row = likely_row;
-        if (likely_row >= results.size() || results.cases().id(likely_row) != id) {
-            if (!indexes_[release]) indexes_[release].emplace(results.cases());
-            row = indexes_[release]->find(id);
-        }
+        const auto row = indexes_[release].find(id, likely_row);
         return row && results.status(*row) != Status::skipped ? std::optional(results.status(*row)) : std::nullopt;
     }
 
@@ -78,7 +76,7 @@ private:
     }
 
     const Releases& releases_;
-    std::vector<std::optional<RowIndex>> indexes_;
+    std::vector<RowIndex> indexes_;
 };
 
 std::string history_of(const Releases& releases) {

@@ -26,10 +26,6 @@ constexpr std::array<Mark, 8> marks{{
     {"–", "not run"},
 }};
 
-size_t position_of(const Op& op) {
-    return &op - op_table().data();
-}
-
 std::vector<StatusCounts> counts_by_op(const ResultTable& results) {
     std::vector<StatusCounts> counts(op_table().size());
     for (Row row = 0; row < results.size(); ++row)

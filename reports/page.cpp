@@ -78,7 +78,7 @@ Json target_json(const TargetResults& target, Pools& pools) {
             for (size_t i = 0; i < all.size(); ++i) all[i] += some[i];
         }
         entry["mark"] = mark_number(all);
-        for (const OpFinding& finding : findings[&op_named(op) - op_table().data()]) {
+        for (const OpFinding& finding : findings[position_of(op_named(op))]) {
             entry["findings"].push_back(
                 {static_cast<int>(finding.status), finding.count, to_text(*finding.rule), cases.id(finding.example)});
         }

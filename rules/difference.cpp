@@ -26,13 +26,16 @@ std::optional<Change> change_between(const ResultTable::Kind& before, const Resu
 
 }  // namespace
 
-RowIndex::RowIndex(const CaseTable& cases) : cases_(cases) {
-    rows_by_hash_.reserve(cases.size());
-    for (Row row = 0; row < cases.size(); ++row) rows_by_hash_.emplace_back(short_hash(cases.id(row)), row);
-    std::sort(rows_by_hash_.begin(), rows_by_hash_.end());
+std::optional<Row> RowIndex::find(std::string_view id, Row likely) const {
+    return likely < cases_.size() && cases_.id(likely) == id ? likely : find(id);
 }
 
 std::optional<Row> RowIndex::find(std::string_view id) const {
+    if (rows_by_hash_.empty()) {
+        rows_by_hash_.reserve(cases_.size());
+        for (Row row = 0; row < cases_.size(); ++row) rows_by_hash_.emplace_back(short_hash(cases_.id(row)), row);
+        std::sort(rows_by_hash_.begin(), rows_by_hash_.end());
+    }
     const uint32_t hash = short_hash(id);
     auto entry = std::lower_bound(rows_by_hash_.begin(), rows_by_hash_.end(), std::pair(hash, Row{0}));
     for (; entry != rows_by_hash_.end() && entry->first == hash; ++entry) {
@@ -47,15 +50,12 @@ bool Difference::is_worse() const {
 
 Difference difference(const ResultTable& older, const ResultTable& newer) {
     Difference result;
-    std::optional<RowIndex> index;
+    const RowIndex index(older.cases());
     GroupNumbers numbers;
     Groups groups(newer.size(), any_group);
     for (Row row = 0; row < newer.size(); ++row) {
-        const std::string id = newer.cases().id(row);
-        std::optional<Row> old_row = row;
-        if (row >= older.size() || older.cases().id(row) != id)
-            old_row = (index ? *index : index.emplace(older.cases())).find(id);
         if (newer.status(row) == Status::skipped) continue;
+        const auto old_row = index.find(newer.cases().id(row), row);
         if (!old_row || older.status(*old_row) == Status::skipped) {
             ++result.only_new;
             continue;

@@ -75,4 +75,9 @@ struct Op {
 std::span<const Op> op_table();
 const Op& op_named(std::string_view name);
 
+/// In `op_table()`.
+inline size_t position_of(const Op& op) {
+    return &op - op_table().data();
+}
+
 }  // namespace bcast

@@ -39,7 +39,7 @@ struct Observations {
         const auto row = index->find(id);
         const StatusSet statuses = row ? seen[*row] : not_observed;
         // A later run may see both outcomes itself, and then calls the case unstable.
-        return std::popcount(statuses) > 1 ? statuses | only(Status::unstable) : statuses;
+        return varies(statuses) ? statuses | only(Status::unstable) : statuses;
     }
 };
 

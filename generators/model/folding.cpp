@@ -9,9 +9,6 @@ namespace {
 
 using Numbers = std::vector<int64_t>;
 
-/// Longer lists are not shapes.
-constexpr int64_t longest_list = 256;
-
 Numbers numbers_of(const Tensor& tensor) {
     Numbers numbers(tensor.size());
     for (int64_t i = 0; i < tensor.size(); ++i) numbers[i] = static_cast<int64_t>(tensor.at(i));
@@ -77,7 +74,7 @@ std::optional<Numbers> result_of(const onnx::NodeProto& node, const Inputs& inpu
 }  // namespace
 
 const Op* elementwise_op(const onnx::NodeProto& node) {
-    if (!node.domain().empty() && node.domain() != "ai.onnx") return nullptr;
+    if (!is_onnx_domain(node.domain())) return nullptr;
     std::string attribute;
     if (node.op_type() == "Mod" && integer_attribute(node, "fmod", 0) != 0) attribute = "fmod=1";
     if (node.op_type() == "BitShift") {
@@ -113,7 +110,7 @@ Known constant_of(const onnx::NodeProto& node) {
 void fold(const onnx::NodeProto& node, const Inputs& inputs, Known& output) {
     const TypeInfo* type = find_onnx_type(output.type);
     if (inputs.empty() || type == nullptr || is_float(type->type) || !output.shape ||
-        element_count(*output.shape) > longest_list)
+        element_count(*output.shape) > largest_folded)
         return;
     const auto numbers = result_of(node, inputs, *output.shape);
     if (!numbers || std::ssize(*numbers) != element_count(*output.shape)) return;

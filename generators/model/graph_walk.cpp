@@ -36,7 +36,7 @@ struct Scope {
 template <class Imports>
 int opset_in(const Imports& imports, int otherwise) {
     for (const auto& each : imports) {
-        if (each.domain().empty() || each.domain() == "ai.onnx") return static_cast<int>(each.version());
+        if (is_onnx_domain(each.domain())) return static_cast<int>(each.version());
     }
     return otherwise;
 }
@@ -154,7 +154,7 @@ private:
         if (std::any_of(node.attribute().begin(), node.attribute().end(),
                         [](const auto& each) { return each.has_g() || each.graphs_size() > 0; }))
             return control_flow(node, inputs, scope);
-        if (!node.domain().empty() && node.domain() != "ai.onnx") return {};
+        if (!is_onnx_domain(node.domain())) return {};
         if (node.op_type() == "Constant") return {constant_of(node)};
         std::vector<Known> outputs = infer(node, inputs, scope.opset);
         bool constant = !inputs.empty() && !node.op_type().starts_with("Random");

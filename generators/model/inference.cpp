@@ -11,8 +11,6 @@
 namespace bcast {
 namespace {
 
-constexpr int64_t largest_folded = 256;
-
 /// Ops newer than some ONNX libraries, each with an older op whose output has the same type and shape.
 constexpr std::array<std::pair<std::string_view, std::string_view>, 10> stand_ins{{{"BitwiseAnd", "Add"},
                                                                                    {"BitwiseOr", "Add"},

@@ -9,6 +9,13 @@
 
 namespace bcast {
 
+/// The most elements of a constant whose data is kept. Longer lists are not shapes.
+constexpr int64_t largest_folded = 256;
+
+inline bool is_onnx_domain(std::string_view domain) {
+    return domain.empty() || domain == "ai.onnx";
+}
+
 /// What is known of one value of a model.
 struct Known {
     int type = 0;  ///< TensorProto.DataType, or 0 if that is unknown too.
