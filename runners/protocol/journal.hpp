@@ -22,7 +22,7 @@ constexpr std::string_view warm_up_case = "add/f32/2x3/2x3";
 /// Begins a line of the reply that reports a fault of the worker itself.
 constexpr std::string_view fault_mark = "fault\t";
 
-/// From this size on, a case that runs out of memory has met a limit of the machine and not a fault of the engine.
+/// Below this size, running out of memory is always the fault of the engine.
 constexpr int64_t large_bytes = 64 << 20;
 
 constexpr size_t max_batch_cases = 4096;

@@ -5,8 +5,8 @@
 #include <algorithm>
 
 #include "runners/worker/guarded_memory.hpp"
+#include "runners/worker/memory_shortage.hpp"
 #include "semantics/case_id.hpp"
-#include "support/text.hpp"
 
 namespace bcast {
 namespace {
@@ -195,10 +195,7 @@ Checked check_alone(Engine& engine, const TrialSeries& series) {
         if (!engine.is_healthy())
             return {{Status::crash, "left the device unusable: " + refusal.outcome.detail}, false};
         outcome = refusal.outcome;
-        const std::string said = lower(outcome.detail);
-        const auto says = [&](const char* words) { return said.find(words) != std::string::npos; };
-        if (total_bytes(item) >= large_bytes && (says("bad_alloc") || says("out of memory")))
-            outcome.status = Status::skipped;
+        if (is_shortage_of_memory(outcome.detail, item)) outcome.status = Status::skipped;
     }
     if (!take_overrun()) return {std::move(outcome)};
     if (!is_silently_wrong(outcome.status))

@@ -107,6 +107,16 @@ def test_a_case_too_large_for_memory_is_skipped_and_not_passed(bcast):
     assert bcast.counts() == {"skipped": 1}
 
 
+@pytest.mark.slow
+@pytest.mark.parametrize(
+    ("faults", "status", "exit_status"),
+    [("greedy@4200", "runtime-error", 1), ("greedy@4200 cramped@4200", "skipped", 77)],
+)
+def test_a_failed_allocation_is_excused_only_where_memory_is_short(bcast, faults, status, exit_status):
+    bcast.fake("--case", "add/f32/4200x1/1x4200", faults=faults, status=exit_status)
+    assert bcast.counts() == {status: 1}
+
+
 def start_hanging_run(bcast):
     process = bcast.start(
         "run", "grid-onnx", "-t", FAKE, "-o", "out", "-j", 1, "--timeout", 100, faults="hang@f32/3x3x3x3x1/1$"

@@ -2,6 +2,7 @@
 // cases whose id, with a $ after it, contains that text.
 
 #include <sys/random.h>
+#include <sys/resource.h>
 #include <unistd.h>
 
 #include <algorithm>
@@ -11,6 +12,7 @@
 #include <thread>
 
 #include "runners/protocol/journal.hpp"
+#include "runners/worker/guarded_memory.hpp"
 #include "semantics/case_id.hpp"
 #include "support/text.hpp"
 #include "tests/engines/loop_engine.hpp"
@@ -71,6 +73,11 @@ private:
         if (damage_.device) throw std::runtime_error("an illegal memory access was encountered");
         if (strikes("refuse", item)) throw std::runtime_error(setting("MESSAGE", "refused at /src/engine/net.cpp:12"));
         if (strikes("decline", item)) throw Unsupported("declined");
+        if (strikes("cramped", item)) {
+            const rlimit little{1 << 29, 1 << 29};
+            setrlimit(RLIMIT_DATA, &little);
+        }
+        if (strikes("greedy", item)) release_guarded(allocate_guarded(SIZE_MAX - 3));
         if (strikes("segv", item)) std::raise(SIGSEGV);
         if (strikes("kill", item)) std::raise(SIGKILL);
         if (strikes("killserver", item)) kill(getppid(), SIGKILL), pause();
