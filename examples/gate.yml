@@ -7,10 +7,16 @@ permissions:
 
 jobs:
   base-against-branch:
-    runs-on: ubuntu-24.04
-    env:
-      DEVICE: cpu
+    runs-on: ubuntu-latest
+    container: debian:13
     steps:
+      - name: Get the tools and bcast
+        env:
+          REPOSITORY: ${{ vars.BCAST_REPOSITORY }}
+        run: |
+          apt-get update
+          apt-get install -y --no-install-recommends build-essential ca-certificates ccache cmake git ninja-build
+          git clone --depth 1 "$REPOSITORY" bcast
       - uses: actions/checkout@v4
         with:
           ref: ${{ github.event.pull_request.base.sha }}
@@ -18,34 +24,20 @@ jobs:
       - uses: actions/checkout@v4
         with:
           path: branch
-      - name: Get bcast
-        env:
-          REPOSITORY: ${{ vars.BCAST_REPOSITORY }}
-        run: git clone --depth 1 "$REPOSITORY" bcast
       - name: Build both sides
+        # Each side is built inside its own tree, so that ccache compiles only what the branch changed.
         run: |
           for side in base branch; do
-            cmake -S "$side" -B "$side-build" -DBUILD_LIST=dnn -DBUILD_TESTS=OFF -DBUILD_PERF_TESTS=OFF
-            cmake --build "$side-build" --parallel "$(nproc)"
-            bcast/scripts/engine opencv "$side-build" --as "$side"
+            cmake -S "$side" -B "$side/build" -G Ninja -DBUILD_LIST=dnn -DBUILD_TESTS=OFF -DBUILD_PERF_TESTS=OFF \
+              -DBUILD_opencv_apps=OFF -DCMAKE_C_COMPILER_LAUNCHER=ccache -DCMAKE_CXX_COMPILER_LAUNCHER=ccache
+            CCACHE_BASEDIR="$PWD/$side" cmake --build "$side/build"
           done
-      - name: Run the branch against what its base does
-        run: |
-          PATH=$PWD/bcast/build/bin:$PATH
-          target() { bcast targets | grep -o "^[^ ]*+$1/$DEVICE " | tr -d ' '; }
-          # Status 1 only says that there are failures. Whether they are new is for the diff to say.
-          bcast run --target "$(target base)" --out results-base || [ $? -eq 1 ]
-          # The base's results become the branch's expected file, so that the JUnit file lists only what changed.
-          bcast bless results-base --expected expected
-          mkdir -p "expected/$(dirname "$(target branch)")"
-          cp "expected/$(target base).txt" "expected/$(target branch).txt"
-          bcast run --target "$(target branch)" --out results-branch --expected expected || [ $? -eq 1 ]
-      - name: Compare
-        run: bcast/build/bin/bcast diff results-base results-branch >> "$GITHUB_STEP_SUMMARY"
+      - name: Compare the branch with its base
+        run: bcast/scripts/gate opencv/cpu base/build branch/build >> "$GITHUB_STEP_SUMMARY"
       - uses: actions/upload-artifact@v4
         if: always()
         with:
           name: broadcasting
           path: |
-            results-branch/*/*/junit.xml
-            results-branch/*/*/*.md
+            results-gate/junit.xml
+            results-gate/branch/*/*/*.md
