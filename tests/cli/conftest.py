@@ -12,6 +12,24 @@ BUILD = Path(os.environ.get("BCAST_BUILD", ROOT / "build")).resolve()
 FAKE = "fake-1.0.0/cpu"
 
 
+def shell(*command, status=0, **settings):
+    result = subprocess.run(
+        [str(word) for word in command], stdout=subprocess.PIPE, stderr=subprocess.STDOUT, text=True, **settings
+    )
+    assert (result.returncode == 0) == (status == 0), result.stdout
+    return result.stdout
+
+
+def installed_trees():
+    """The tree of each unlabelled engine that ctest -L broadcast runs, by its name."""
+    trees = {}
+    for entry in BUILD.glob("engines/*.txt"):
+        _, tree, label = entry.read_text().split("\n")[:3]
+        if not label:
+            trees[(BUILD / "libexec/bcast" / entry.stem / "targets.txt").read_text().split("/")[0]] = tree
+    return trees
+
+
 class Bcast:
     """Runs the program in a scratch folder, with real workers and with one whose faults a test plants."""
 
