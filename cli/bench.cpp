@@ -2,8 +2,6 @@
 
 #include <fmt/core.h>
 
-#include <algorithm>
-
 #include "cli/shared_options.hpp"
 #include "support/error.hpp"
 
@@ -34,9 +32,7 @@ public:
                 measure(worker, timings, repeats_);
                 fmt::print("{}: {}Report: {}\n", target.name.text(),
                            write_timings(folder, target.name, description, timings), (folder / "bench.md").string());
-                const bool any = std::any_of(timings.begin(), timings.end(),
-                                             [](const Timing& timing) { return timing.status == Status::pass; });
-                statuses.push_back(any ? ExitStatus::as_expected : ExitStatus::cannot_run);
+                statuses.push_back(exit_status(timings));
             } catch (const Unavailable& error) {
                 fmt::print("{} cannot run here: {}\n", target.name.text(), error.what());
                 statuses.push_back(ExitStatus::cannot_run);

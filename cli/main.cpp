@@ -48,7 +48,8 @@ ExitStatus run(int argc, char** argv) {
     app.set_version_flag("--version", "bcast " BCAST_VERSION);
     app.footer(
         "Examples:\n  bcast run grid --target opencv-4.13.0/cpu\n  bcast explain results\n  bcast run --help\n\n"
-        "Exit status: 0 as expected, 1 not as expected, 2 bad usage or input, 77 cannot run here.");
+        "Exit status: 0 as expected, 1 not as expected, 2 bad usage or input, 77 cannot run here.\n"
+        "Only run, diff, scan and bench give a verdict.");
     app.require_subcommand(0, 1);
     for (CommandEntry& entry : entries) {
         CLI::App* subcommand = app.add_subcommand(entry.name, entry.summary);

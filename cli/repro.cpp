@@ -23,12 +23,15 @@ public:
     ExitStatus run(const Context& context) override {
         const Case asked = parse_case(id_);
         const Target target = chosen_targets({target_}, context.installation).front();
-        BatchJudge judge(target, execution_.run_options(context).worker, true);
+        const RunOptions options = execution_.run_options(context);
+        require_memory_for(asked, options);
+        BatchJudge judge(target, options.worker, true);
         const Description description = judge.describe();
         Failure failure{asked, judge.judge(asked)};
         if (failure.outcome.status == Status::pass)
             throw InputError(
                 fmt::format("{} passes on {}, so there is nothing to reproduce", to_id(asked), target.name.text()));
+        if (failure.outcome.status == Status::skipped) throw Unavailable(failure.outcome.detail);
         if (!keep_) failure = shrink(judge, failure);
         const std::string id = to_id(failure.item);
         const Path folder = !out_.empty() ? Path(out_)

@@ -44,8 +44,7 @@ public:
         const std::vector<std::string> ids = distinct_ids(model);
         if (!suite_.empty() && !lower(suite_).ends_with(".toml"))
             throw InputError("--save-suite takes a file name that ends in .toml");
-        if (!suite_.empty() && !ids.empty())
-            write_file(suite_, suite_text("The broadcasts of " + one_line(name, 200), ids));
+        if (!suite_.empty() && !ids.empty()) save_suite(suite_, "The broadcasts of " + one_line(name, 200), ids);
 
         const Path report_file = Path(out_) / "scan.md";
         std::error_code absent;

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <cmath>
+
 #include "cli/command.hpp"
 #include "runners/supervisor.hpp"
 
@@ -22,8 +24,8 @@ struct SelectionOptions {
 struct ExecutionOptions {
     unsigned jobs = 0;
     bool isolate = false;
-    double timeout = 0;
-    double memory = 0;
+    double timeout = NAN;  ///< Not a number unless it is given, like `memory`.
+    double memory = NAN;
     std::string wrap;
 
     std::vector<Option> options();

@@ -15,7 +15,8 @@ install(DIRECTORY ${runners} DESTINATION share/bcast/runners PATTERN "*.hpp" EXC
 install(DIRECTORY suites DESTINATION share/bcast FILES_MATCHING PATTERN "*.toml")
 install(DIRECTORY expected "${PROJECT_BINARY_DIR}/share/bcast/templates" DESTINATION share/bcast)
 install(DIRECTORY "${PROJECT_BINARY_DIR}/libexec/bcast" DESTINATION libexec USE_SOURCE_PERMISSIONS OPTIONAL)
-install(DIRECTORY docs DESTINATION share/doc/bcast)
+install(DIRECTORY docs examples DESTINATION share/doc/bcast)
+install(DIRECTORY reports/published DESTINATION share/doc/bcast/reports)
 install(FILES README.md CHANGELOG.md LICENSE DESTINATION share/doc/bcast)
 
 set(CPACK_GENERATOR TGZ)

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cmath>
 
+#include "semantics/case_id.hpp"
 #include "semantics/well_formed.hpp"
 #include "support/hash.hpp"
 #include "support/text.hpp"
@@ -93,6 +94,7 @@ std::optional<Case> CaseSpace::at(uint64_t index) const {
     }
     for (const Shape& shape : shapes) require_within_limits(shape);
     if (item.output_shape().has_value() == block_->invalid || !flaw_of(item).empty()) return std::nullopt;
+    if (block_->filter && !block_->filter->matches(item, to_id(item))) return std::nullopt;
     return item;
 }
 
@@ -103,6 +105,26 @@ std::vector<CaseSpace> spaces_of(const Block& block, const Op& op) {
         if (count >= op.min_operands() && count <= op.most_operands()) spaces.emplace_back(block, op, count);
     }
     return spaces;
+}
+
+double size_of(const Block& block) {
+    double size = 0;
+    for (const Op& op : op_table()) {
+        for (const CaseSpace& space : spaces_of(block, op)) size += space.size();
+    }
+    return size;
+}
+
+bool is_barren(const Block& block) {
+    uint64_t patience = 1'000'000;
+    for (const Op& op : op_table()) {
+        for (const CaseSpace& space : spaces_of(block, op)) {
+            for (uint64_t index = 0; index < static_cast<uint64_t>(space.size()); ++index) {
+                if (space.at(index) || --patience == 0) return false;
+            }
+        }
+    }
+    return true;
 }
 
 }  // namespace bcast

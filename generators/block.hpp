@@ -5,6 +5,8 @@
 
 namespace bcast {
 
+constexpr int64_t max_suite_cases = 1'000'000'000;
+
 /// One `[[cases]]` table of a suite: the product of its dimensions.
 struct Block {
     std::string name;  ///< Seeds what is sampled.
@@ -50,5 +52,11 @@ private:
 };
 
 std::vector<CaseSpace> spaces_of(const Block& block, const Op& op);
+
+/// An upper bound on its cases.
+double size_of(const Block& block);
+
+/// Whether it is known to give no case. A very large block is not searched to its end.
+bool is_barren(const Block& block);
 
 }  // namespace bcast

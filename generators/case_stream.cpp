@@ -66,7 +66,7 @@ bool CaseStream::next_part() {
         if (in_given_order || item.op == &op) listed_.push_back(&item);
     }
     for (const Block& block : suite.blocks) {
-        for (const CaseSpace& space : spaces_of(block, op)) spaces_.emplace_back(&block, space);
+        for (const CaseSpace& space : spaces_of(block, op)) spaces_.push_back(space);
     }
     return true;
 }
@@ -77,14 +77,13 @@ std::optional<SelectedCase> CaseStream::next_in_part() {
         return SelectedCase{item, to_id(item), &selection_.suites[suite_]};
     }
     for (; space_ < spaces_.size(); ++space_, index_ = 0) {
-        const auto& [block, space] = spaces_[space_];
+        const CaseSpace& space = spaces_[space_];
         if (index_ == 0) space_size_ = static_cast<uint64_t>(space.size());
         while (index_ < space_size_) {
             auto item = space.at(index_++);
             if (!item) continue;
             std::string id = to_id(*item);
-            if (!block->filter || block->filter->matches(*item, id))
-                return SelectedCase{std::move(*item), std::move(id), &selection_.suites[suite_]};
+            return SelectedCase{std::move(*item), std::move(id), &selection_.suites[suite_]};
         }
     }
     return std::nullopt;

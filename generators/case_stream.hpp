@@ -59,7 +59,7 @@ private:
     size_t suite_ = 0;
     size_t ops_begun_ = 0;
     std::vector<const Case*> listed_;
-    std::vector<std::pair<const Block*, CaseSpace>> spaces_;
+    std::vector<CaseSpace> spaces_;
     size_t next_listed_ = 0;
     size_t space_ = 0;
     uint64_t index_ = 0;

@@ -5,15 +5,14 @@
 
 namespace bcast {
 
-constexpr double max_suite_cases = 1e9;
-
 struct Suite {
     std::string name;
     std::string source;  ///< What finds it again: its name if it ships with bcast, else its path.
     std::string description;
     std::vector<Case> listed;
     std::vector<Block> blocks;
-    uint64_t one_in = 1;  ///< Keep about one case in so many, chosen by id.
+    uint64_t one_in = 1;       ///< Keep about one case in so many, chosen by id.
+    std::string edition = {};  ///< Changes when the file does, but for its layout, comments and description.
 };
 
 /// `name` is a suite in `folder`, or the path of a TOML file.
@@ -21,8 +20,8 @@ Suite load_suite(const std::string& name, const Path& folder);
 
 std::vector<std::string> suite_names(const Path& folder);
 
-/// A suite file that lists these cases.
-std::string suite_text(const std::string& description, const std::vector<std::string>& ids);
+/// Writes a suite file that lists these cases.
+void save_suite(const Path& file, const std::string& description, const std::vector<std::string>& ids);
 
 /// Case ids, one a line, with # for comments.
 std::vector<Case> parse_case_list(std::string_view text, std::string_view source);

@@ -64,6 +64,12 @@ std::vector<std::string> remarks(const Assessment& assessment) {
         notes.push_back(
             fmt::format("This target has no expected file, so it is held to the nearest earlier release's, {}.",
                         code(baseline.file)));
+    for (const std::string& suite : baseline.outdated) {
+        notes.push_back(
+            fmt::format("The suite {} has changed since it was blessed, so its rules could hide new "
+                        "failures and are set aside. Review the failures, and bless it again.",
+                        code(suite)));
+    }
     if (const uint64_t skipped = count_of(assessment.results.counts(), Status::skipped))
         notes.push_back(counted(skipped, "case") + " did not run for lack of memory.");
     if (assessment.verdict.unsteady > 0)

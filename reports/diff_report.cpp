@@ -146,8 +146,18 @@ DiffReport diff_report(const std::vector<StoredRun>& older, const std::vector<St
     if (compared == 0 && !report.worse)
         throw InputError("nothing to compare: the two folders have no case on the same device");
     for (const Runs& runs : old_targets) {
-        if (runs.front()->record.has_results() && std::find(paired.begin(), paired.end(), &runs) == paired.end())
-            gaps += fmt::format("- {} has no newer results.\n", code(name_of(runs).text()));
+        if (!runs.front()->record.has_results() || std::find(paired.begin(), paired.end(), &runs) != paired.end())
+            continue;
+        const TargetName& name = name_of(runs);
+        const auto is_alike = [&](const Runs& other) {
+            return name_of(other).engine == name.engine && name_of(other).device == name.device;
+        };
+        if (std::any_of(new_targets.begin(), new_targets.end(), is_alike)) {
+            gaps += fmt::format("- {} has no newer results.\n", code(name.text()));
+        } else {
+            report.worse = true;
+            body += fmt::format("\n### {}\n\n**Broken: the target was not run again.**\n", code(name.text()));
+        }
     }
     report.markdown = fmt::format("## Broadcasting: {}\n", report.worse   ? "something got worse"
                                                            : gaps.empty() ? "nothing got worse"

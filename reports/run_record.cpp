@@ -29,7 +29,8 @@ RunRecord from_json(const Json& json) {
     record.reason = json.at("reason");
     for (const auto& entry : json.at("engine").items()) record.description.emplace_back(entry.key(), entry.value());
     record.min_rank = std::min(json.at("min_rank").get<size_t>(), max_rank);
-    for (const Json& suite : json.at("suites")) record.suites.push_back({suite.at("name"), suite.at("source")});
+    for (const Json& suite : json.at("suites"))
+        record.suites.push_back({suite.at("name"), suite.at("source"), suite.value("edition", "")});
     record.filter = json.at("filter");
     record.shard = Shard::parse(json.at("shard").get<std::string>());
     record.command = json.at("command");
@@ -56,7 +57,7 @@ void write_record(const Path& folder, const RunRecord& record) {
     for (const auto& [name, value] : record.description) engine[name] = value;
     Json suites = Json::array();
     for (const SuiteReference& suite : record.suites)
-        suites.push_back({{"name", suite.name}, {"source", suite.source}});
+        suites.push_back({{"name", suite.name}, {"source", suite.source}, {"edition", suite.edition}});
     const Json json{{"format", format_version},
                     {"target", record.target.text()},
                     {"state", states[static_cast<size_t>(record.state)].name},

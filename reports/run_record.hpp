@@ -20,6 +20,7 @@ enum class RunState : uint8_t {
 struct SuiteReference {
     std::string name;
     std::string source;
+    std::string edition = {};
 
     bool operator==(const SuiteReference&) const = default;
 };

@@ -23,7 +23,7 @@ std::string failures_of(const ModelNode& node, const std::vector<const ScannedTa
         if (status_of(node, *target) == Status::pass) working.push_back(code(target->name));
         for (const std::string& id : node.ids) {
             const auto& [outcome, known] = target->cases.at(id);
-            if (outcome.status == Status::pass) continue;
+            if (!is_failure(outcome.status)) continue;
             text += fmt::format("- **{}** on {}{}{}\n  - Rerun: {}\n", info(outcome.status).name, code(target->name),
                                 known ? " (known)" : "", outcome.detail.empty() ? "" : ": " + code(outcome.detail),
                                 code(rerun_command(target->name, id)));
@@ -51,12 +51,17 @@ std::string scan_report(const std::string& model_name, const ModelCases& model,
             continue;
         }
         ran.push_back(&target);
-        const auto passing = std::count_if(model.nodes.begin(), model.nodes.end(), [&](const ModelNode& node) {
-            return !node.ids.empty() && status_of(node, target) == Status::pass;
-        });
-        text +=
-            fmt::format("- {}: **{} not right**, {} right, from {}\n", code(target.name), grouped(checked - passing),
-                        grouped(passing), counted(target.cases.size(), "distinct case"));
+        const auto count = [&](Status status) {
+            return static_cast<size_t>(std::count_if(
+                model.nodes.begin(), model.nodes.end(),
+                [&](const ModelNode& node) { return !node.ids.empty() && status_of(node, target) == status; }));
+        };
+        const size_t right = count(Status::pass);
+        const size_t skipped = count(Status::skipped);
+        text += fmt::format("- {}: **{} not right**, {} right, {}from {}\n", code(target.name),
+                            grouped(checked - right - skipped), grouped(right),
+                            skipped == 0 ? "" : fmt::format("**{} not run** for lack of memory, ", grouped(skipped)),
+                            counted(target.cases.size(), "distinct case"));
     }
     for (const std::string& note : model.notes) text += "- " + code(note) + "\n";
 
@@ -64,6 +69,11 @@ std::string scan_report(const std::string& model_name, const ModelCases& model,
     std::string unchecked;
     for (const ModelNode& node : model.nodes) {
         failures += failures_of(node, ran);
+        for (const ScannedTarget* target : ran) {
+            if (status_of(node, *target) == Status::skipped)
+                unchecked +=
+                    fmt::format("- {} {}, on {}: too little memory\n", node.op, code(node.name), code(target->name));
+        }
         if (!node.unchecked.empty())
             unchecked += fmt::format("- {} {}{}: {}\n", node.op, code(node.name),
                                      node.ids.empty() ? "" : ", for one of the extents tried", code(node.unchecked));

@@ -99,9 +99,11 @@ std::string write_timings(const Path& folder, const TargetName& target, const De
                           const std::vector<Timing>& timings) {
     std::string csv = "target,case,baseline,status,median_us,lowest_us,highest_us,gb_per_s,ratio,kernel\n";
     std::string table = table_head({"Case", "Median µs", "Range µs", "GB/s", "Ratio", "Kernel"});
+    std::string failures;
     Groups groups;
     std::vector<double> ratios;
     for (const Timing& timing : timings) {
+        if (timing.failed()) failures += fmt::format("- {}: {}\n", code(timing.id), info(timing.status).name);
         const Timing* baseline = timing.status == Status::pass ? timed(timings, timing.baseline) : nullptr;
         const double ratio = ratios.emplace_back(baseline != nullptr ? timing.median / baseline->median : 0);
         const double bandwidth =
@@ -124,6 +126,7 @@ std::string write_timings(const Path& folder, const TargetName& target, const De
     slow = fmt::format(
         "{} of {} cases were right and could be timed; {} took at least twice as long as their baseline.\n{}{}",
         compared, timings.size(), std::count(groups.begin(), groups.end(), 1), slow.empty() ? "" : "\n", slow);
+    if (!failures.empty()) slow += "\nThese failed, and were not timed:\n\n" + failures;
     write_file(folder / timings_file, csv);
     write_file(folder / "bench.md",
                fmt::format("# Speed of broadcasting on {}\n\nDevice: {}. A case's baseline is the same op at the same "

@@ -16,6 +16,8 @@ struct Timing {
     double median = 0;
     double lowest = 0;
     double highest = 0;
+
+    bool failed() const { return is_checked(status) && is_failure(status); }
 };
 
 constexpr std::string_view timings_file = "bench.csv";

@@ -33,11 +33,13 @@ public:
             return;
         }
         const bool is_format = lower(content).starts_with("format");
-        if (!is_format && !content.starts_with('[')) {
+        const bool is_edition = lower(content).starts_with("edition");
+        if (!is_format && !is_edition && !content.starts_with('[')) {
             return read_expectation(content, hash == std::string_view::npos ? "" : trim(line.substr(hash + 1)), number);
         }
         if (hash != std::string_view::npos) comments_.emplace_back(line.substr(hash));
         if (is_format) return read_format(trim(content.substr(6)));
+        if (is_edition) return read_edition(trim(content.substr(7)));
         read_heading(content);
     }
 
@@ -65,6 +67,12 @@ private:
             throw InputError("expected a suite name in brackets, as in [grid]");
         section_ = &expected_.sections[lower(trim(heading.substr(1, heading.size() - 2)))];
         move_comments_to(section_->lines_above);
+    }
+
+    void read_edition(std::string_view edition) {
+        if (section_ == nullptr) throw InputError("an edition belongs under the name of its suite, such as [grid]");
+        if (edition.size() != 8) throw InputError("an edition has 8 hexadecimal digits, as bless writes them");
+        section_->edition = lower(edition);
     }
 
     void read_expectation(std::string_view content, std::string_view comment, size_t number) {
@@ -135,6 +143,7 @@ std::string to_text(const Expected& expected) {
         text += "\n";
         add_lines(section.lines_above);
         text += "[" + suite + "]\n";
+        if (!section.edition.empty()) text += "edition " + section.edition + "\n";
         for (const Expectation& each : section.expectations) {
             add_lines(each.lines_above);
             text += fmt::format("{}: {}{}{}\n", statuses_text(each.statuses), to_text(each.rule),

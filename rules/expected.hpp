@@ -29,6 +29,7 @@ struct Expectation {
     std::vector<std::string> lines_above = {};  ///< Comment lines.
     size_t line = 0;
 
+    bool is_general() const { return rule.single_case() == nullptr; }
     bool has_comments() const { return !comment.empty() || !lines_above.empty(); }
 };
 
@@ -36,6 +37,13 @@ struct Section {
     std::vector<std::string> lines_above;
     /// The first that matches a case decides. A case that none matches must pass.
     std::vector<Expectation> expectations;
+    /// Of the suite that the rules were found in. If empty, they hold for any.
+    std::string edition = {};
+
+    /// A rule could then excuse a case that nobody has looked at.
+    bool is_outdated(std::string_view suite_edition) const {
+        return !edition.empty() && !suite_edition.empty() && edition != suite_edition;
+    }
 };
 
 /// The known failures of one target. A section holds for the cases of one suite, where its rules are known to be exact.
@@ -54,6 +62,7 @@ struct Baseline {
     Expected expected;
     std::string file;  ///< Within the expected folder. Empty if there is none.
     bool borrowed = false;
+    std::vector<std::string> outdated = {};  ///< The suites whose general rules were set aside.
 };
 
 Path expected_file_of(const TargetName& target);

@@ -27,6 +27,14 @@ int64_t memory_for(const Case& item) {
     return total_bytes(item) * widening * (plain ? 3 : 6);
 }
 
+int64_t memory_of(const RunOptions& options) {
+    return options.memory > 0 ? options.memory : usable_memory();
+}
+
+std::string memory_lacking(int64_t needed) {
+    return fmt::format("needs {:.3g} GB of memory, which is more than is free", static_cast<double>(needed) / 1e9);
+}
+
 struct Job {
     Batch batch;
     std::vector<Result> results;  ///< Those of the batch, and among them those that were skipped.
@@ -43,7 +51,7 @@ public:
           target_(target),
           interrupted_(options.worker.interrupted),
           take_(take),
-          memory_(options.memory > 0 ? options.memory : usable_memory()),
+          memory_(memory_of(options)),
           free_memory_(memory_),
           most_waiting_(8 * jobs) {}
 
@@ -77,8 +85,7 @@ private:
                 Result{selected->id, {}, as_run_text(selected->item, target_.min_rank), selected->suite->name});
             const int64_t memory = memory_for(selected->item);
             if (memory > memory_) {
-                result.outcome = {Status::skipped, fmt::format("needs {:.3g} GB of memory, which is more than is free",
-                                                               static_cast<double>(memory) / 1e9)};
+                result.outcome = {Status::skipped, memory_lacking(memory)};
                 continue;
             }
             job.memory = std::max(job.memory, memory);
@@ -141,6 +148,10 @@ private:
 };
 
 }  // namespace
+
+void require_memory_for(const Case& item, const RunOptions& options) {
+    if (memory_for(item) > memory_of(options)) throw Unavailable("the case " + memory_lacking(memory_for(item)));
+}
 
 Supervisor::Supervisor(const Target& target, RunOptions options)
     : target_(target),

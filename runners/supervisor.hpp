@@ -12,6 +12,9 @@ struct RunOptions {
     int64_t memory = 0;  ///< Bytes for all workers together. If 0, what is free.
 };
 
+/// Throws Unavailable for a case that a run would skip.
+void require_memory_for(const Case& item, const RunOptions& options);
+
 /// Runs cases on one target in several workers.
 class Supervisor {
 public:

@@ -29,6 +29,7 @@ size_t distance(std::string_view from, std::string_view to) {
 }
 
 constexpr size_t longest_name = 80;
+constexpr size_t most_listed = 30;
 
 }  // namespace
 
@@ -42,7 +43,11 @@ std::string nearest(std::string_view given, const std::vector<std::string>& vali
 
 InputError unknown_name(std::string_view kind, std::string_view given, const std::vector<std::string>& valid) {
     std::string message = fmt::format("unknown {} '{}'", kind, one_line(given, longest_name));
-    if (!valid.empty()) message += fmt::format("; did you mean '{}'?", nearest(given, valid));
+    if (valid.empty()) return InputError{message};
+    const std::string guess = nearest(given, valid);
+    const bool is_close = distance(given.substr(0, longest_name), guess) * 2 <= std::max(given.size(), guess.size());
+    message += is_close || valid.size() > most_listed ? fmt::format("; did you mean '{}'?", guess)
+                                                      : "; choose from " + join(valid, ", ");
     return InputError{message};
 }
 

@@ -63,4 +63,10 @@ void measure(WorkerProcess& worker, std::vector<Timing>& timings, unsigned repea
     }
 }
 
+ExitStatus exit_status(const std::vector<Timing>& timings) {
+    if (std::any_of(timings.begin(), timings.end(), std::mem_fn(&Timing::failed))) return ExitStatus::not_as_expected;
+    const auto passed = [](const Timing& timing) { return timing.status == Status::pass; };
+    return std::any_of(timings.begin(), timings.end(), passed) ? ExitStatus::as_expected : ExitStatus::cannot_run;
+}
+
 }  // namespace bcast

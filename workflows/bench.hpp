@@ -1,5 +1,6 @@
 #pragma once
 
+#include "reports/assessment.hpp"
 #include "reports/timings.hpp"
 #include "runners/worker_process.hpp"
 
@@ -10,5 +11,7 @@ std::vector<Timing> cases_to_time(const Selection& selection);
 
 /// Times each case in `repeats` processes, one case at a time. Throws Interrupted.
 void measure(WorkerProcess& worker, std::vector<Timing>& timings, unsigned repeats);
+
+ExitStatus exit_status(const std::vector<Timing>& timings);
 
 }  // namespace bcast

@@ -85,13 +85,19 @@ std::string find_unstable(Observations& observed, const BlessOptions& options, c
 void revise_suite(const SuiteReference& suite, const Observations& observed, const Installation& installation,
                   Expected& expected) {
     const Selection selection{{load_suite(suite.source, installation.suites())}};
+    const std::string& edition = selection.suites.front().edition;
+    Section& section = expected.sections[suite.name];
     CaseTable cases;
     std::vector<StatusSet> outcomes;
     std::vector<bool> listed(observed.results.size());
     for (CaseStream stream(selection); const auto selected = stream.next();) {
         cases.add(selected->id, as_run_text(selected->item, observed.record().min_rank));
         outcomes.push_back(observed.of(selected->id));
-        if (const auto row = observed.index->find(selected->id)) listed[*row] = true;
+        if (const auto row = observed.index->find(selected->id)) {
+            listed[*row] = true;
+        } else if (section.is_outdated(edition)) {
+            throw InputError(fmt::format("the suite {} has changed since it was blessed; run all of it", suite.name));
+        }
     }
     for (Row row = 0; row < observed.results.size(); ++row) {
         if (listed[row] || observed.results.kind(row).suite != suite.name) continue;
@@ -99,8 +105,8 @@ void revise_suite(const SuiteReference& suite, const Observations& observed, con
         if (!listed[*observed.index->find(id)])
             throw InputError(fmt::format("the suite {} no longer has {}; run it again", suite.name, id));
     }
-    Section& section = expected.sections[suite.name];
-    section.expectations = revise(cases, section.expectations, outcomes);
+    const auto& rules = section.expectations = revise(cases, section.expectations, outcomes);
+    section.edition = std::any_of(rules.begin(), rules.end(), std::mem_fn(&Expectation::is_general)) ? edition : "";
 }
 
 /// Cases that ran by id belong to no known whole that a rule could be exact in, so they are recorded by id.

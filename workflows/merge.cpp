@@ -15,8 +15,19 @@ namespace {
     throw InputError(fmt::format("cannot merge {} and {}: {}", one.folder.string(), other.folder.string(), why));
 }
 
-/// `shards` are of the same suites, in order.
-void require_whole(std::span<const StoredRun> shards) {
+void require_same_setting(const StoredRun& one, const StoredRun& other) {
+    if (one.record.state != other.record.state) refuse(one, other, "only one of them ran");
+    if (one.record.filter != other.record.filter) refuse(one, other, "their filters are mismatched");
+    // The device may differ: a cluster has several models of processor.
+    for (const char* entry : {"engine", "build"}) {
+        if (entry_in(one.record.description, entry) != entry_in(other.record.description, entry))
+            refuse(one, other, "they are from mismatched builds of the engine");
+    }
+}
+
+}  // namespace
+
+void require_all_shards(std::span<const StoredRun> shards) {
     const RunRecord& first = shards.front().record;
     for (size_t i = 1; i < shards.size(); ++i) {
         const RunRecord& record = shards[i].record;
@@ -34,18 +45,6 @@ void require_whole(std::span<const StoredRun> shards) {
         }
     }
 }
-
-void require_same_setting(const StoredRun& one, const StoredRun& other) {
-    if (one.record.state != other.record.state) refuse(one, other, "only one of them ran");
-    if (one.record.filter != other.record.filter) refuse(one, other, "their filters are mismatched");
-    // The device may differ: a cluster has several models of processor.
-    for (const char* entry : {"engine", "build"}) {
-        if (entry_in(one.record.description, entry) != entry_in(other.record.description, entry))
-            refuse(one, other, "they are from mismatched builds of the engine");
-    }
-}
-
-}  // namespace
 
 void interleave(std::span<const StoredRun> runs, RunWriter& writer) {
     std::vector<std::optional<ResultReader>> readers(runs.size());
@@ -79,7 +78,7 @@ FinishedRun merge_runs(std::vector<StoredRun> runs, const Path& folder) {
     for (auto first = runs.begin(); first != runs.end();) {
         const auto end =
             std::find_if(first, runs.end(), [&](const StoredRun& run) { return suites_of(run) != suites_of(*first); });
-        require_whole(splits.emplace_back(first, end));
+        require_all_shards(splits.emplace_back(first, end));
         for (const SuiteReference& suite : first->record.suites) {
             if (find_named(record.suites, suite.name) != nullptr)
                 refuse(runs.front(), *first, "they are mismatched, and both have the suite " + suite.name);
@@ -88,7 +87,6 @@ FinishedRun merge_runs(std::vector<StoredRun> runs, const Path& folder) {
         first = end;
     }
     for (const StoredRun& run : runs) {
-        if (runs.size() > 1 || run.record.state == RunState::started) require_finished(run);
         require_same_setting(runs.front(), run);
         std::error_code absent;
         if (equivalent(run.folder, folder, absent))

@@ -43,7 +43,7 @@ struct Gathered {
 Gathered gather(const std::vector<StoredRun>& runs, const Path& out, bool brief) {
     const Path folder = out / runs[0].record.target.text();
     if (runs.size() == 1 && (brief || is_at(runs, out))) {
-        if (runs[0].record.state == RunState::started) require_finished(runs[0]);
+        require_all_shards(runs);
         return {runs[0], read_results(runs[0]), lock_folder(folder)};
     }
     if (brief)
@@ -60,7 +60,10 @@ Gathered gather(const std::vector<StoredRun>& runs, const Path& out, bool brief)
 std::string publish(const PublishOptions& options, const Installation& installation) {
     RunsByTarget runs;
     for (const Path& folder : options.folders) {
-        for (StoredRun& run : find_runs(folder)) runs[run.record.target].push_back(std::move(run));
+        for (StoredRun& run : find_runs(folder)) {
+            require_finished(run);
+            runs[run.record.target].push_back(std::move(run));
+        }
     }
     const Path out = options.out.empty() ? default_out(options, runs) : options.out;
     if (exists(out / "README.md") && !read_text(out / "README.md").starts_with(index_title)) {
@@ -79,9 +82,7 @@ std::string publish(const PublishOptions& options, const Installation& installat
         std::vector<Finding> findings = options.brief ? findings_in(each.results) : write_reports(assessment);
         if (options.brief) write_file(folder / "report.md", target_report(assessment, findings, false));
         const RunRecord& record = each.run.record;
-        const std::string part =
-            (record.filter.empty() ? "" : ", filtered") +
-            (record.shard.count > 1 ? fmt::format(", shard {}/{}", record.shard.number, record.shard.count) : "");
+        const char* part = record.filter.empty() ? "" : ", filtered";
         summary += table_row({fmt::format("[{0}]({0}/report.md)", name.text()),
                               code(join(names_in(record.suites), ", ")) + part, counts_text(each.results.counts()),
                               verdict_text(assessment)});

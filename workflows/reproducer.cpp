@@ -151,6 +151,11 @@ void make_room(const Path& folder) {
     if (!exists(folder) || is_empty(folder, error)) return;
     if (!exists(folder / "bug-report.md"))
         throw InputError(fmt::format("{} holds other files; choose another --out", folder.string()));
+    // The model is written last, so a later file has been edited.
+    for (const char* file : {"bug-report.md", "repro.cpp", "run.sh"}) {
+        if (exists(folder / file) && last_write_time(folder / file) > last_write_time(folder / "model.onnx", error))
+            throw InputError(fmt::format("{} has been edited; choose another --out", (folder / file).string()));
+    }
     for (int run = 0; remove_all(folder / fmt::format("test_data_set_{}", run)) > 0;) ++run;
     for (const char* file : {"repro.cpp", "repro", "run.sh", "constants"}) remove_all(folder / file);
 }
@@ -164,7 +169,6 @@ void write_reproducer(const Path& folder, const Failure& failure, const Target& 
                              precision != nullptr ? precision->type : Type::f64);
     const std::vector<Trial> trials = trials_to_replay(series, failure.outcome);
     make_room(folder);
-    write_file(folder / "model.onnx", onnx_model({&trials.front(), 1}));
     const std::string program = program_for(folder, trials, target, installation);
     if (program.empty()) {
         store_runs(folder, trials);
@@ -174,6 +178,7 @@ void write_reproducer(const Path& folder, const Failure& failure, const Target& 
         permissions(folder / "run.sh", std::filesystem::perms::owner_exec, std::filesystem::perm_options::add);
     }
     write_file(folder / "bug-report.md", bug_report(failure, trials.back(), description, program));
+    write_file(folder / "model.onnx", onnx_model({&trials.front(), 1}));
 }
 
 }  // namespace bcast

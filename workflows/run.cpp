@@ -15,7 +15,7 @@ namespace bcast {
 RunRecord record_for(const Target& target, const Selection& selection) {
     RunRecord record{target.name};
     record.min_rank = target.min_rank;
-    for (const Suite& suite : selection.suites) record.suites.push_back({suite.name, suite.source});
+    for (const Suite& suite : selection.suites) record.suites.push_back({suite.name, suite.source, suite.edition});
     if (selection.filter) record.filter = to_text(*selection.filter);
     if (selection.op != nullptr) record.filter = fmt::format("op is {}", selection.op->name);
     record.shard = selection.shard;
@@ -71,6 +71,12 @@ SuiteHasCase suite_membership(const Path& suites) {
 
 Assessment assess(const StoredRun& run, const ResultTable& results, Baseline baseline,
                   const Installation& installation) {
+    for (const SuiteReference& suite : run.record.suites) {
+        const auto section = baseline.expected.sections.find(suite.name);
+        if (section == baseline.expected.sections.end() || !section->second.is_outdated(suite.edition)) continue;
+        std::erase_if(section->second.expectations, std::mem_fn(&Expectation::is_general));
+        baseline.outdated.push_back(suite.name);
+    }
     Assessment assessment{run, results, std::move(baseline), {}};
     if (run.record.state == RunState::imported) {
         assessment.verdict.allowed.assign(results.size(), only(Status::pass));

@@ -120,7 +120,7 @@ private:
             const Known* other = consumer != nullptr && consumer->input_size() == 2
                                      ? &scope[consumer->input(consumer->input(0) == node.output(0) ? 1 : 0)]
                                      : nullptr;
-            report_({name_of(node, scope), node, inputs_of(node, scope), consumer, other});
+            report_({name_of(node, scope), node, scope.opset, inputs_of(node, scope), consumer, other});
         }
     }
 

@@ -11,6 +11,7 @@ namespace bcast {
 struct Sighting {
     std::string name;
     const onnx::NodeProto& node;
+    int opset;
     Inputs inputs;
     const onnx::NodeProto* consumer;  ///< The one node that reads its output, if there is just one.
     const Known* consumer_other;      ///< That node's other operand, if it has two and that one is known by now.

@@ -82,6 +82,13 @@ std::string_view consumer_of(const Case& item, const Sighting& sighting) {
     return "nothing";
 }
 
+/// Before opset 7 a slope is one number or one for each channel. A case would give the engine another model.
+void require_modern_slope(const Case& item) {
+    const Shape& slope = item.operands[1].shape;
+    if (element_count(slope) != 1 && slope != item.operands[0].shape)
+        throw InputError("its slope is for each channel, as before opset 7");
+}
+
 /// Throws InputError with the reason if the node has no case.
 std::string case_id_of(const Sighting& sighting) {
     Case item;
@@ -92,6 +99,7 @@ std::string case_id_of(const Sighting& sighting) {
     if (count < item.op->min_operands() || count > item.op->most_operands())
         throw InputError(fmt::format("a case cannot have its {}", counted(count, "operand")));
     for (size_t i = 0; i < count; ++i) item.operands.push_back(operand_of(sighting, *item.op, i));
+    if (sighting.opset < 7 && item.op->name == "prelu") require_modern_slope(item);
     parse_case(to_id(item));
     const auto output = item.output_shape();
     if (!output) throw InputError(fmt::format("its shapes {} are incompatible", shapes_text(item)));

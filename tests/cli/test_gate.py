@@ -73,6 +73,20 @@ def test_blessing_a_part_leaves_the_rest_and_the_comments(blessed, part):
     assert f"Gate failed: {len(fixed)} new failures." in blessed.fake("grid-onnx", faults=KNOWN, status=1)
 
 
+def test_rules_excuse_nothing_once_their_suite_has_changed(bcast):
+    ids = ["max/f32/2/2", "mean/f32/2/2", "add/f32/2/2"]
+    faults = "wrong@max wrong@mean wrong@pow"
+    bcast.fake(bcast.write("mine.toml", f"ids = {ids}"), faults=faults, status=1)
+    bcast.bless(faults=faults)
+    bcast.fake(bcast.write("mine.toml", f"# Laid out anew\r\ndescription = 'Mine'\r\nIDS={ids}"), faults=faults)
+    bcast.write("mine.toml", f"ids = {[*ids, 'pow/f32/2/2']}")
+    assert "has changed since it was blessed" in bcast.fake("mine.toml", faults=faults, status=1)
+    bcast.fake("mine.toml", "--filter", "op is max", faults=faults, out="part", status=1)
+    assert "run all of it" in bcast.bless("part", status=2)
+    bcast.bless(faults=faults)
+    bcast.fake("mine.toml", faults=faults)
+
+
 def test_blessing_again_changes_nothing(blessed):
     assert "unchanged" in blessed.bless(faults=KNOWN)
 
@@ -155,6 +169,8 @@ def test_a_target_that_stops_running_is_worse(bcast):
     assert "no longer runs" in bcast("diff", "old", "out", status=1)
     bcast.fake("--case", CASE, out="cpu")
     assert "nothing to compare" in bcast("diff", "old", "cpu", status=2)
+    bcast.fake("--case", CASE, out="old")
+    assert "was not run again" in bcast("diff", "old", "cpu", status=1)
 
 
 def test_shards_merge_into_the_same_bytes(blessed):
@@ -165,6 +181,7 @@ def test_shards_merge_into_the_same_bytes(blessed):
     for name in ["results.csv", "report.md", "listing.md", "junit.xml"]:
         assert blessed.text(name, out="merged") == blessed.text(name)
     assert "shard 2/3 of fake-1.0.0/cpu is missing" in blessed("report", 1, 3, status=2)
+    assert "shard 2/3 of fake-1.0.0/cpu is missing" in blessed("report", 1, status=2)
     assert "repeated" in blessed("report", 1, 2, 2, 3, status=2)
     blessed.fake("grid-onnx", "--shard", "2/3", "--filter", "ranks differ", out="other", faults=KNOWN)
     assert "mismatched" in blessed("report", 1, "other", 3, status=2)
@@ -226,6 +243,7 @@ def test_bench_explains_slow_patterns_and_diffs_beyond_noise(bcast):
     assert re.search(r"2 cases\*\* where `[^`]* b[ `].*times the baseline", output)
     assert "times slower" in bcast("diff", "old", "new", status=1)
     assert "No change beyond the noise" in bcast("diff", "new", "new")
+    assert "`add/f32/4x4/4x1`: wrong-value" in bcast("bench", suite, "-t", FAKE, faults="wrong@4x4/4x1$", status=1)
 
 
 def test_a_fix_between_two_builds_is_not_blessed_as_chance(bcast):

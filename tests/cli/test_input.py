@@ -1,5 +1,7 @@
 """Bad input, files as people save them, and other tools' files."""
 
+import time
+
 import pytest
 from conftest import FAKE
 
@@ -19,6 +21,9 @@ from conftest import FAKE
         (["run", "--cases", "cases.txt", "-t", FAKE], "cases.txt:2: bad case id"),
         (["run", "--cases", "wide.txt", "-t", FAKE], "UTF-16"),
         (["run", "grid", "-t", FAKE, "--wrap", "no-such-checker"], "cannot start no-such-checker"),
+        (["run", "grid", "-t", FAKE, "--timeout", "0"], "positive number"),
+        (["run", "--case", "add/float/1/1", "-t", FAKE], "choose from f16, "),
+        (["run", "smoke.toml", "-t", FAKE], "rename it"),
         (["run", "--frobnicate"], "--frobnicate"),
         (["explian", "x"], "did you mean 'explain'"),
         (["explain", "nowhere"], "cannot read the folder nowhere"),
@@ -30,6 +35,7 @@ from conftest import FAKE
 def test_bad_input_gets_one_line_and_status_2(bcast, arguments, message):
     bcast.write("bad/fake-1.0.0/cpu.txt", "[grid]\ncrsh: ranks differ\n")
     bcast.write("cases.txt", "add/f32/2/2\nadd/f32/2\n")
+    bcast.write("smoke.toml", "ids = 'add/f32/2/2'")
     bcast.write("wide.txt", "add/f32/2/2\n".encode("utf-16"))
     output = bcast(*arguments, status=2)
     assert message in output
@@ -56,6 +62,15 @@ def test_a_rerun_keeps_the_results_that_it_came_from(bcast):
     bcast("run", "grid", "-t", FAKE)
     bcast("run", "--case", "add/f32/2/2", "-t", FAKE)
     assert len(bcast.results(out="results")) == 3844
+
+
+def test_an_edited_bug_report_is_not_replaced(bcast):
+    for _ in range(2):
+        bcast("repro", "add/f32/2/2", "-t", FAKE, "-o", "out", faults="wrong@add")
+    time.sleep(0.05)  # Past the tick of the file system's clock.
+    bcast.write("out/bug-report.md", "My own words")
+    assert "has been edited" in bcast("repro", "add/f32/2/2", "-t", FAKE, "-o", "out", faults="wrong@add", status=2)
+    assert (bcast.folder / "out/bug-report.md").read_text() == "My own words"
 
 
 def has_adjacent_full_axes(a, b):

@@ -105,6 +105,7 @@ def test_a_case_too_large_for_memory_is_skipped_and_not_passed(bcast):
     output = bcast.fake("--case", "add/f32/100000x1/1x100000", "--memory", 1, status=77)
     assert "needs 120 GB" in output
     assert bcast.counts() == {"skipped": 1}
+    assert "needs 120 GB" in bcast("repro", "add/f32/100000x1/1x100000", "-t", FAKE, "--memory", 1, status=77)
 
 
 @pytest.mark.slow
@@ -145,6 +146,7 @@ def test_ctrl_c_keeps_partial_results(bcast):
     wait_until(lambda: not bcast.workers_alive())
     assert "partial" in bcast.bless(status=2)
     assert "partial" in bcast("diff", "out", "out", status=2)
+    assert "partial" in bcast("report", "out", status=2)
 
 
 def test_a_killed_supervisor_leaves_no_worker_and_no_verdict(bcast):

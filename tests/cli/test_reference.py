@@ -118,8 +118,8 @@ def test_against_numpy_on_every_op_and_type(bcast):
         assert graph.node[0].op_type == name
         assert exact.shape == expected.shape, case
         # NumPy's own pow may be a last digit off.
-        if name == "Pow" and expected.dtype == np.float64:
-            np.testing.assert_array_max_ulp(exact, expected, 1)
+        if name == "Pow" and (expected.dtype == np.float64 or not is_float(expected)):
+            np.testing.assert_array_max_ulp(exact, expected.astype(np.float64), 1)
         else:
             assert np.array_equal(exact.astype(expected.dtype), expected), case
         if not is_float(expected) and name not in ("Pow", "Expand", "Where"):

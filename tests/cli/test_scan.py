@@ -157,6 +157,30 @@ def test_subgraphs_functions_and_unknown_shapes(bcast):
     assert "Div `lost`: `the shape of operand a cannot be inferred`" in output
 
 
+def test_a_saved_suite_replaces_only_its_own_kind(bcast):
+    model = save(bcast, attention(), opset=20)
+    scan(bcast, model, "--save-suite", "mine.toml")
+    scan(bcast, model, "--save-suite", "mine.toml", "--dim", "batch=7")
+    edited = (bcast.folder / "mine.toml").read_text() + "# A note\n"
+    assert "/7x" in edited
+    assert "by hand" in scan(bcast, model, "--save-suite", bcast.write("mine.toml", edited), status=2)[0]
+    assert (bcast.folder / "mine.toml").read_text() == edited
+
+
+def test_a_slope_of_an_old_opset_is_not_judged_by_the_new_rule(bcast):
+    nodes = [node("PRelu", "x channels", "each"), node("PRelu", "x shared", "all")]
+    output, cases = scan(bcast, save(bcast, graph(nodes, [value("x", [1, 3, 4, 3])], channels=(3,), shared=(1,)), 6))
+    assert cases == {"prelu/f32/1x3x4x3/const:1"}
+    assert "PRelu `each`: `its slope is for each channel" in output
+
+
+def test_a_node_too_large_for_memory_is_neither_right_nor_wrong(bcast):
+    body = graph([node("Mul", "x y", "big")], [value("x", [1, 4]), value("y", [4000000, 4])])
+    output, _ = scan(bcast, save(bcast, body), "--memory", 0.01, status=77)
+    assert "**0 not right**, 0 right, **1 not run**" in output
+    assert "Failing nodes" not in output
+
+
 def test_weights_are_not_read(bcast):
     body = graph(
         [node("Add", "x outside", "sum"), node("Gather", "table at", "row"), node("Mul", "sum row", "out")],

@@ -130,6 +130,7 @@ TEST(ExpectedFiles, RoundTripHoweverTheyAreSaved) {
             expected.sections[any_below(2) == 0 ? "grid" : "mine"].expectations.push_back(
                 {statuses, any_rule(), "see #12: a bug", {"# Above"}});
         }
+        if (any_below(2) == 0) expected.sections["mine"].edition = "0123abcd";
         const std::string text = to_text(expected);
         RC_ASSERT(to_text(parse_expected(text, "")) == text);
         RC_ASSERT(to_text(parse_expected("\xEF\xBB\xBF" + replace_all(text, "\n", " \t\r\n\r\n"), "")) == text);

@@ -78,6 +78,9 @@ TEST(Suites, AreRefusedWithLineAndKey) {
         {start + "ranks = [", "suite.toml:3"},
         {start + "ranks = 12\nextents = 2\noperands = 6", "past the limit of 10^9"},
         {start + "shapes = '1/1'\ntypes = 'i8'", "no op here takes"},
+        {start + "shapes = '2x3/2x4'", "suite.toml:1: cases: this table gives no case"},
+        {start + "shapes = '2/2'\nfilter = 'ranks differ'", "gives no case"},
+        {start + "ids = 'add/f32/1/1'", "belongs above"},
         {"include = './" + scratch("suite.toml").filename().string() + "'", "circle"}};
     for (const auto& entry : bad) EXPECT_MENTIONS(complaint([&] { ids_from(entry.first); }), entry.second);
 }
@@ -138,6 +141,19 @@ std::map<const Op*, StatusCounts> expected_counts(const TargetName& target, cons
                     [std::countr_zero(firsts[row] < rules.size() ? rules[firsts[row]].statuses : only(Status::pass))];
     }
     return counts;
+}
+
+TEST(Published, ExpectedFilesNameTheCurrentEditionOfEachSuite) {
+    std::map<std::string, std::string> editions;
+    for (const std::string& name : suite_names(BCAST_SUITES)) editions[name] = load_suite(name, BCAST_SUITES).edition;
+    for (const auto& entry : std::filesystem::recursive_directory_iterator(root() / "expected")) {
+        if (entry.path().extension() != ".txt") continue;
+        for (const auto& [suite, section] : parse_expected(read_text(entry.path()), "").sections) {
+            const auto& rules = section.expectations;
+            const bool general = std::any_of(rules.begin(), rules.end(), std::mem_fn(&Expectation::is_general));
+            EXPECT_EQ(section.edition, general ? editions.at(suite) : "") << entry.path() << " " << suite;
+        }
+    }
 }
 
 TEST(Published, MatrixIsInStepWithTheExpectedFiles) {
