@@ -57,6 +57,14 @@ void add_chain(Graph& graph, const Case& item, std::vector<Tensor>& operands, ui
     }
 }
 
+int ulps_for(const Case& item, bool narrow) {
+    // A Mean may scale each term before it adds them, and then every addition rounds.
+    const int terms = static_cast<int>(item.operands.size());
+    const int additions = item.op->form == Form::average && terms > 4 ? terms / 2 : 0;
+    // In 16 bits, a wrong element may be as near as 4 ULP.
+    return narrow ? std::min(item.op->ulps, 2) + std::min(additions, 1) : item.op->ulps + additions;
+}
+
 Tolerance tolerance_for(const Case& item, Type precision) {
     const Type result = item.op->output_type(item.type());
     if (!is_float(result)) return {};
@@ -66,7 +74,7 @@ Tolerance tolerance_for(const Case& item, Type precision) {
                       : info(precision).digits < info(result).digits ? precision
                                                                      : result;
     const bool narrow = info(type).bytes < 4;
-    const int ulps = narrow ? std::min(item.op->ulps, 2) : item.op->ulps;
+    const int ulps = ulps_for(item, narrow);
     if (!item.has_neighbours()) return {type, ulps};
 
     // An optimiser may regroup nodes that round, and a sum can then cancel. So the error is measured at a magnitude

@@ -196,9 +196,13 @@ private:
         if (is(maximum_starts_at_zero) && op_.name == "max") arguments.push_back(0);
         if (summation_ == Summation::backward_in_type && op_.min_operands() == 1)
             std::reverse(arguments.begin(), arguments.end());
+        const bool scaled_first = summation_ == Summation::terms_scaled_first && op_.form == Form::average;
+        if (scaled_first) {
+            for (Number& term : arguments) term = rounded(type_, term * rounded(type_, 1 / count));
+        }
         Number result = arguments[0];
         for (size_t i = 1; i < arguments.size(); ++i) result = combined(result, arguments[i]);
-        if (op_.form != Form::average) return result;
+        if (op_.form != Form::average || scaled_first) return result;
         return summation_ == Summation::backward_in_type ? result * rounded(type_, 1 / count) : result / count;
     }
 

@@ -32,7 +32,7 @@ enum class Mistake : uint8_t {
 std::vector<std::pair<Mistake, std::string_view>> all_mistakes();
 
 /// Ways of adding that are all correct.
-enum class Summation : uint8_t { forward_in_type, backward_in_type, in_wider_type };
+enum class Summation : uint8_t { forward_in_type, backward_in_type, in_wider_type, terms_scaled_first };
 
 class LoopEngine : public Engine {
 public:

@@ -4,6 +4,7 @@
 
 #include "runners/worker/checker.hpp"
 #include "runners/worker/guarded_memory.hpp"
+#include "semantics/case_id.hpp"
 #include "support/hash.hpp"
 #include "tests/engines/loop_engine.hpp"
 #include "tests/unit/helpers.hpp"
@@ -81,6 +82,17 @@ TEST(Mutation, StandardFlagsNothingInCorrectEngines) {
             if (summation == Summation::forward_in_type || differs) {
                 ASSERT_FALSE(is_flagged(engine, each)) << each.id;
             }
+        }
+    }
+}
+
+TEST(Mutation, AMeanMayScaleEachTermBeforeAdding) {
+    LoopEngine engine(Mistake::none, Summation::terms_scaled_first);
+    for (const std::string type : {"f16", "bf16", "f32", "f64"}) {
+        std::string id = "mean/" + type;
+        for (int operands = 1; operands <= 12; ++operands) {
+            id += "/100x100";
+            EXPECT_FALSE(is_flagged(engine, {parse_case(id), id, nullptr})) << id;
         }
     }
 }
