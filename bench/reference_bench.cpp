@@ -34,9 +34,11 @@ void copy_bytes(benchmark::State& state, const char* id) {
 int main(int argc, char** argv) {
     for (const char* id : {"add/f32/4096x4096/4096x4096", "add/f32/4096x4096/4096x1", "mul/f32/4x64x256x256/1x64x1x1",
                            "sub/f32/4096x1/1x4096", "add/f32/5000000x3/1x3", "add/i32/4096x4096/1x4096"}) {
-        benchmark::RegisterBenchmark((std::string("check ") + id).c_str(), check_output, id)
+        benchmark::RegisterBenchmark(id, check_output, id)
+            ->Name(std::string("check ") + id)
             ->Unit(benchmark::kMillisecond);
-        benchmark::RegisterBenchmark((std::string("memcpy ") + id).c_str(), copy_bytes, id)
+        benchmark::RegisterBenchmark(id, copy_bytes, id)
+            ->Name(std::string("memcpy ") + id)
             ->Unit(benchmark::kMillisecond);
     }
     benchmark::Initialize(&argc, argv);

@@ -50,7 +50,7 @@ std::optional<Numbers> result_of(const onnx::NodeProto& node, const Inputs& inpu
         operands.push_back(std::move(*integers));
     }
     if (const Op* elementwise = elementwise_op(node)) return elementwise_result(*elementwise, operands, shape);
-    const Numbers first = numbers_of(operands.front());
+    Numbers first = numbers_of(operands.front());
     if (op == "Identity" || op == "Cast" || op == "Reshape" || op == "Squeeze" || op == "Unsqueeze") return first;
     if (op == "Slice" && operands.size() >= 3 && operands[1].size() == 1 && operands[2].size() == 1 &&
         (operands.size() < 5 || numbers_of(operands[4]) == Numbers{1})) {
