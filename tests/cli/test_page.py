@@ -3,9 +3,9 @@
 import os
 import re
 import shutil
-import subprocess
 
 import pytest
+from conftest import shell
 
 pytestmark = pytest.mark.slow
 
@@ -35,9 +35,7 @@ def test_a_cell_shows_its_case_and_the_map_its_pattern(bcast):
         "--dump-dom",
         *(["--no-sandbox"] if os.geteuid() == 0 else []),
     ]
-    shown = subprocess.run(
-        [*command, (bcast.folder / "clicked.html").as_uri()], capture_output=True, text=True, timeout=120
-    ).stdout
+    shown = shell(*command, (bcast.folder / "clicked.html").as_uri(), timeout=120)
     assert len(re.findall(r'<td class="wrong-value[^>]*>×', shown)) == 62
     assert len(re.findall(r'<td class="runtime-error[^>]*>/', shown)) == 62
     assert "<code>bcast run --target fake-1.0.0/cpu --case sub/f32/3x3x3x3/1</code>" in shown
