@@ -195,7 +195,8 @@ private:
 Rule parse_rule(std::string_view text) {
     if (text.size() > max_rule_length)
         throw InputError(fmt::format("a rule is past the limit of {} characters", max_rule_length));
-    return Parser(text).rule();
+    // A rule that was copied from a web page may have no-break spaces.
+    return Parser(replace_all(std::string(text), "\u00a0", " ")).rule();
 }
 
 }  // namespace bcast

@@ -27,6 +27,10 @@ TEST(Rules, MeanWhatTheySay) {
     EXPECT_FALSE(holds("via is layer", "add/f32/2/2"));
 }
 
+TEST(Rules, MayHaveNoBreakSpaces) {
+    EXPECT_EQ(to_text(parse_rule("\u00a0op\u00a0is\u00a0mul")), "op is mul");
+}
+
 TEST(Rules, ShowWhereTheyAreWrong) {
     const std::vector<std::pair<std::string, std::string>> bad{
         {"op is sbu", "column 7: unknown op 'sbu'; did you mean 'sub'"},
