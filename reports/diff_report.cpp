@@ -51,12 +51,13 @@ std::string heading_of(const Change& change) {
     const bool moved = change.trend == Trend::moved;
     const bool to_reference = moved && lower(change.after).find("ref") != std::string::npos &&
                               lower(change.before).find("ref") == std::string::npos;
-    return fmt::format("**{}{}: {}**, {} to {}", trends[static_cast<size_t>(change.trend)],
+    return fmt::format("**{}{}: {}**, {} to {}{}", trends[static_cast<size_t>(change.trend)],
                        change.trend == Trend::changed && change.worse ? " for the worse"
                        : to_reference                                 ? ", a reference one"
                                                                       : "",
                        counted(change.count, "case"), moved ? code(change.before) : change.before,
-                       moved ? code(change.after) : change.after);
+                       moved ? code(change.after) : change.after,
+                       change.trend == Trend::broken ? ". Of those that did not fail before:" : "");
 }
 
 std::string changes_text(const Difference& difference, const ResultTable& newer, size_t room) {

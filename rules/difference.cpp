@@ -52,7 +52,9 @@ Difference difference(const ResultTable& older, const ResultTable& newer) {
     Difference result;
     const RowIndex index(older.cases());
     GroupNumbers numbers;
-    Groups groups(newer.size(), any_group);
+    // A case that failed before cannot break. Rules for breaks need not leave it out, and are then much shorter.
+    Groups breaks(newer.size(), any_group);
+    Groups others(newer.size(), any_group);
     for (Row row = 0; row < newer.size(); ++row) {
         if (newer.status(row) == Status::skipped) continue;
         const auto old_row = index.find(newer.cases().id(row), row);
@@ -62,15 +64,20 @@ Difference difference(const ResultTable& older, const ResultTable& newer) {
         }
         ++result.compared;
         const auto change = change_between(older.kind(*old_row), newer.kind(row));
-        groups[row] = change ? numbers.number_of(change->before + '\n' + change->after) : 0;
-        if (groups[row] > result.changes.size()) result.changes.push_back(*change);
+        const uint16_t group = change ? numbers.number_of(change->before + '\n' + change->after) : 0;
+        if (group > result.changes.size()) result.changes.push_back(*change);
+        const bool broke = change && change->trend == Trend::broken;
+        if (!is_failure(older.status(*old_row))) breaks[row] = broke ? group : 0;
+        others[row] = broke ? 0 : group;
     }
     const uint64_t ran_before = older.size() - count_of(older.counts(), Status::skipped);
     result.only_old = ran_before - std::min(ran_before, result.compared);
-    for (Covering& covering : exact_cover(newer.cases(), std::move(groups))) {
-        Change& change = result.changes[covering.group - 1];
-        change.count += covering.rows.size();
-        change.rules.push_back(std::move(covering));
+    for (Groups* groups : {&breaks, &others}) {
+        for (Covering& covering : exact_cover(newer.cases(), std::move(*groups))) {
+            Change& change = result.changes[covering.group - 1];
+            change.count += covering.rows.size();
+            change.rules.push_back(std::move(covering));
+        }
     }
     std::stable_sort(result.changes.begin(), result.changes.end(), [](const Change& left, const Change& right) {
         return std::tuple(left.trend, !left.worse, right.count) < std::tuple(right.trend, !right.worse, left.count);

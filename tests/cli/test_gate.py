@@ -48,6 +48,12 @@ def test_each_kind_of_change_fails_the_gate(blessed, faults, message, trend, dif
     blessed.fake("grid-onnx", faults=faults)
 
 
+def test_the_rule_for_a_break_ignores_cases_that_failed_before(blessed):
+    blessed.fake("grid-onnx", faults=f"{KNOWN} wrong@f32/[13]x[13]/", status=1)
+    output = blessed("diff", "base", "out", status=1)
+    assert re.findall(r"where `(.*?)`", output) == ["rank of a is 2"]
+
+
 def test_a_case_run_by_id_is_held_to_its_own_suite_only(blessed):
     blessed.fake("--case", "sub/f32/3x3/3x1", faults=KNOWN)
     blessed.fake("--case", "sub/f32/3x3/3x1", status=1)
