@@ -49,7 +49,7 @@ def test_each_kind_of_change_fails_the_gate(blessed, faults, message, trend, dif
 
 
 def test_the_rule_for_a_break_ignores_cases_that_failed_before(blessed):
-    blessed.fake("grid-onnx", faults=f"{KNOWN} wrong@f32/[13]x[13]/", status=1)
+    blessed.fake("grid-onnx", faults=f"{KNOWN} wrong@f32/1x1/ wrong@f32/1x3/ wrong@f32/3x1/", status=1)
     output = blessed("diff", "base", "out", status=1)
     assert re.findall(r"where `(.*?)`", output) == ["rank of a is 2"]
 
