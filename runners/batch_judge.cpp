@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <numeric>
 
 #include "semantics/case_id.hpp"
 
@@ -78,23 +79,25 @@ std::optional<Outcome> BatchJudge::excused_refusal(const std::string& id, const 
     return item.output_shape() ? std::nullopt : std::optional(Outcome());
 }
 
-/// `history` ends with a case that fares otherwise after the rest than alone. Finds the one that makes the difference.
-std::optional<size_t> BatchJudge::find_culprit(Ids history, Status when_alone) {
+/// Finds the first of the suspects after which the victim fares otherwise than alone. All are positions in `ids`.
+std::optional<size_t> BatchJudge::find_culprit(Ids ids, std::span<const size_t> suspects, size_t victim,
+                                               Status when_alone) {
     for (const bool share : {false, true}) {
         const auto harms = [&](size_t length) {
-            std::vector<std::string> ids(history.begin(), history.begin() + static_cast<ptrdiff_t>(length));
-            ids.push_back(history.back());
-            const auto outcome = last_of(ids, share);
+            std::vector<std::string> history;
+            for (const size_t suspect : suspects.first(length)) history.push_back(ids[suspect]);
+            history.push_back(ids[victim]);
+            const auto outcome = last_of(history, share);
             return !outcome || outcome->status != when_alone;
         };
         size_t harmless = 0;
-        size_t harmful = history.size() - 1;
+        size_t harmful = suspects.size();
         if (harmful == 0 || !harms(harmful)) continue;
         while (harmless + 1 < harmful) {
             const size_t middle = (harmless + harmful) / 2;
             (harms(middle) ? harmful : harmless) = middle;
         }
-        return harmful - 1;
+        return suspects[harmful - 1];
     }
     return std::nullopt;
 }
@@ -116,10 +119,15 @@ void BatchJudge::settle_alone(Ids ids, size_t index, const Sighting& sighting,
             return;
         }
     }
-    const auto culprit = find_culprit(ids.subspan(start, index + 1 - start), again.status);
+    std::vector<size_t> suspects(index - start);
+    std::iota(suspects.begin(), suspects.end(), start);
+    auto culprit = find_culprit(ids, suspects, index, again.status);
+    const auto went_wrong = [&](size_t i) { return verdicts[i] && may_be_chance(verdicts[i]->status); };
+    const bool follows_failure = std::erase_if(suspects, went_wrong) > 0;
+    // A sound case can bring out the damage of one that went wrong, just by what it allocates.
+    if (culprit && follows_failure && !went_wrong(*culprit)) culprit = find_culprit(ids, suspects, index, again.status);
     // Damage does not always recur. A case that went wrong earlier in the same process is then the likely cause.
-    const auto went_wrong = [](const auto& earlier) { return earlier && may_be_chance(earlier->status); };
-    bool steady = culprit || std::any_of(&verdicts[start], &verdicts[index], went_wrong);
+    bool steady = culprit || follows_failure;
     // A case that fails now and then can fake a culprit, so it must also hold up alone a few more times.
     for (int repeat = 0; steady && repeat < 8; ++repeat) steady = alone(ids[index]).status == again.status;
     if (!steady) {
@@ -130,10 +138,9 @@ void BatchJudge::settle_alone(Ids ids, size_t index, const Sighting& sighting,
     }
     verdicts[index] = verdict;
     if (!culprit) return;
-    culprit_ = start + *culprit;
+    culprit_ = culprit;
     // A culprit that fails by itself keeps that verdict, which does not depend on its neighbours.
-    std::optional<Outcome>& blamed = verdicts[*culprit_];
-    if (!blamed || !may_be_chance(blamed->status)) blamed = {Status::unstable, "damages later cases"};
+    if (!went_wrong(*culprit)) verdicts[*culprit] = {Status::unstable, "damages later cases"};
 }
 
 void BatchJudge::settle(Ids ids, const std::vector<Sighting>& seen, std::vector<std::optional<Outcome>>& verdicts) {

@@ -39,7 +39,7 @@ private:
     Outcome alone(const std::string& id);
     bool control_runs(const Case& refused);
     std::optional<Outcome> excused_refusal(const std::string& id, const Outcome& refusal);
-    std::optional<size_t> find_culprit(Ids history, Status when_alone);
+    std::optional<size_t> find_culprit(Ids ids, std::span<const size_t> suspects, size_t victim, Status when_alone);
     void settle_alone(Ids ids, size_t index, const Sighting& sighting, std::vector<std::optional<Outcome>>& verdicts);
     void settle(Ids ids, const std::vector<Sighting>& seen, std::vector<std::optional<Outcome>>& verdicts);
 

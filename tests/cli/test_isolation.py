@@ -53,6 +53,13 @@ def test_a_fault_costs_one_case(bcast, fault, status, detail):
     wait_until(lambda: not bcast.workers_alive())
 
 
+@pytest.mark.parametrize(("fault", "blamed"), [("expose", {}), ("damage", {"mul/f32/2/2": "unstable"})])
+def test_a_case_is_not_blamed_for_exposing_the_damage_of_one_that_failed(bcast, fault, blamed):
+    cases = bcast.write("cases.txt", "add/f32/2/2\nmul/f32/2/2\nsub/f32/2/2\n")
+    bcast.fake("--cases", cases, faults=f"wrong@add latent@add {fault}@mul", status=1)
+    assert bcast.failures() == {"add/f32/2/2": "wrong-value", **blamed}
+
+
 def test_a_chatty_engine_passes_quietly(bcast):
     assert len(bcast.fake(*SOME, faults=f"chatter@{CASE}$")) < 1000
 

@@ -38,6 +38,7 @@ bool strikes(std::string_view fault, const Case& item) {
 /// What a fault leaves behind in its process.
 struct Damage {
     bool heap = false;
+    bool latent = false;  ///< Does no harm until a later case exposes it.
     bool device = false;
 };
 
@@ -56,7 +57,8 @@ public:
             if (damage_.heap || unlucky || strikes("wrong", item)) outputs[i].set(0, outputs[i].at(0) + 1);
             if (strikes("shape", item)) outputs[i].shape.push_back(1);
             if (strikes("overrun", item)) outputs[i].set(outputs[i].size(), 0);
-            damage_.heap = damage_.heap || strikes("damage", item);
+            damage_.heap = damage_.heap || strikes("damage", item) || (damage_.latent && strikes("expose", item));
+            damage_.latent = damage_.latent || strikes("latent", item);
         }
         return outputs;
     }
