@@ -1,5 +1,6 @@
 #pragma once
 
+#include <optional>
 #include <variant>
 
 #include "reports/assessment.hpp"
@@ -18,7 +19,7 @@ struct Context {
 struct Option {
     std::string names;  ///< Without dashes for a positional argument, which is required unless it is a list.
     std::string placeholder;
-    std::variant<bool*, std::string*, std::vector<std::string>*, unsigned*, double*> into;
+    std::variant<bool*, std::string*, std::vector<std::string>*, unsigned*, std::optional<double>*> into;
     std::string help;
     bool required = false;
 };

@@ -68,9 +68,10 @@ std::vector<Option> ExecutionOptions::options() {
 
 RunOptions ExecutionOptions::run_options(const Context& context) const {
     if (jobs > most_jobs) throw InputError(fmt::format("--jobs is past the limit of {}", most_jobs));
-    if (timeout <= 0 || timeout >= 1e7) throw InputError("--timeout takes a positive number of seconds");
-    if (memory < 1e-9 || memory >= 1e7) throw InputError("--memory takes a positive number of gigabytes");
-    RunOptions options{{}, jobs, isolate, memory > 0 ? static_cast<int64_t>(memory * 1e9) : 0};
+    if (timeout && !(*timeout > 0 && *timeout < 1e7)) throw InputError("--timeout takes a positive number of seconds");
+    if (memory && !(*memory >= 1e-9 && *memory < 1e7))
+        throw InputError("--memory takes a positive number of gigabytes");
+    RunOptions options{{}, jobs, isolate, static_cast<int64_t>(memory.value_or(0) * 1e9)};
     options.worker.interrupted = context.interrupted;
     options.worker.wrap = words_of(wrap);
     if (auto& words = options.worker.wrap; !words.empty() && Path(words.front()).filename() == "valgrind") {
@@ -80,7 +81,7 @@ RunOptions ExecutionOptions::run_options(const Context& context) const {
                       "--suppressions=" + (context.installation.templates() / "valgrind.supp").string()});
     }
     if (!wrap.empty()) options.worker.time_limit *= wrapped_slowdown;
-    if (timeout > 0) options.worker.time_limit = Seconds(timeout);
+    if (timeout) options.worker.time_limit = Seconds(*timeout);
     return options;
 }
 

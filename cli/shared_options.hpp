@@ -1,7 +1,5 @@
 #pragma once
 
-#include <cmath>
-
 #include "cli/command.hpp"
 #include "runners/supervisor.hpp"
 
@@ -24,8 +22,8 @@ struct SelectionOptions {
 struct ExecutionOptions {
     unsigned jobs = 0;
     bool isolate = false;
-    double timeout = NAN;  ///< Not a number unless it is given, like `memory`.
-    double memory = NAN;
+    std::optional<double> timeout;
+    std::optional<double> memory;
     std::string wrap;
 
     std::vector<Option> options();

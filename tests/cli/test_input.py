@@ -22,6 +22,8 @@ from conftest import FAKE
         (["run", "--cases", "wide.txt", "-t", FAKE], "UTF-16"),
         (["run", "grid", "-t", FAKE, "--wrap", "no-such-checker"], "cannot start no-such-checker"),
         (["run", "grid", "-t", FAKE, "--timeout", "0"], "positive number"),
+        (["run", "grid", "-t", FAKE, "--timeout", "nan"], "positive number"),
+        (["run", "grid", "-t", FAKE, "--memory", "nan"], "positive number"),
         (["run", "--case", "add/float/1/1", "-t", FAKE], "choose from f16, "),
         (["run", "smoke.toml", "-t", FAKE], "rename it"),
         (["run", "--frobnicate"], "--frobnicate"),
