@@ -30,7 +30,9 @@ uint64_t hash_of(const toml::node& node) {
     if (const toml::table* table = node.as_table()) {
         for (const auto& entry : *table) {
             const std::string key = lower(entry.first.str());
-            if (key != "description" && key != "include") hash += mix(hash_text(key), hash_of(entry.second));
+            if (key == "description" || key == "include") continue;
+            // A name seeds the draws as it is typed.
+            hash += mix(hash_text(key), key == "name" ? hash_text(text_of(entry.second)) : hash_of(entry.second));
         }
     } else if (const toml::array* list = node.as_array()) {
         for (const toml::node& entry : *list) hash = mix(hash, hash_of(entry));

@@ -93,6 +93,15 @@ def test_rules_excuse_nothing_once_their_suite_has_changed(bcast):
     bcast.fake("mine.toml", faults=faults)
 
 
+def test_a_name_that_draws_other_cases_makes_another_edition(bcast):
+    seen = []
+    for name in ["drawn", "Drawn"]:
+        bcast.fake(bcast.write("mine.toml", f"[[cases]]\nname='{name}'\nops='add'\nranks=4\nextents=2\ndraws=5"))
+        seen.append((set(bcast.results()), json.loads(bcast.text("run.json"))["suites"][0]["edition"]))
+    assert seen[0][0] != seen[1][0]
+    assert seen[0][1] != seen[1][1]
+
+
 def test_blessing_again_changes_nothing(blessed):
     assert "unchanged" in blessed.bless(faults=KNOWN)
 
