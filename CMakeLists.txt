@@ -55,7 +55,7 @@ bcast_library(worker runners/worker)
 target_link_libraries(bcast_worker PUBLIC bcast::protocol ${CMAKE_DL_LIBS})
 include(cmake/cupti.cmake)
 
-bcast_library(core rules generators runners reports workflows)
+bcast_library(core rules generators store runners/supervisor defects gate reports workflows)
 target_link_libraries(bcast_core PUBLIC bcast::protocol Threads::Threads
     PRIVATE nlohmann_json::nlohmann_json pugixml::pugixml tomlplusplus::tomlplusplus "${BCAST_CSV_LIBRARY}")
 
@@ -71,12 +71,12 @@ add_executable(bcast::bcast ALIAS bcast)
 target_link_libraries(bcast PRIVATE bcast::core bcast::model CLI11::CLI11)
 set_source_files_properties(cli/main.cpp PROPERTIES COMPILE_DEFINITIONS BCAST_VERSION="${PROJECT_VERSION}")
 
-add_executable(bcast-conformance suites/main.cpp suites/conformance.cpp)
+add_executable(bcast-conformance suites/ctest/main.cpp suites/ctest/conformance.cpp)
 add_executable(bcast::bcast-conformance ALIAS bcast-conformance)
 target_link_libraries(bcast-conformance PRIVATE bcast::core CLI11::CLI11 GTest::gtest)
 
 # Argument parsing is large and runs once: optimising it would only slow the build.
-set_source_files_properties(cli/main.cpp suites/main.cpp PROPERTIES COMPILE_OPTIONS -O0)
+set_source_files_properties(cli/main.cpp suites/ctest/main.cpp PROPERTIES COMPILE_OPTIONS -O0)
 
 include(cmake/layout.cmake)
 include(cmake/bcast.cmake)

@@ -25,7 +25,7 @@ private:
     DiffReport compare() const {
         if (files_named(old_, timings_file).empty() || files_named(new_, timings_file).empty())
             return diff_report(find_runs(old_), find_runs(new_));
-        DiffReport report = timings_diff(old_, new_);
+        DiffReport report = timings_diff(read_timings(old_), read_timings(new_));
         if (files_named(old_, record_file).empty() && files_named(new_, record_file).empty()) return report;
         const DiffReport results = diff_report(find_runs(old_), find_runs(new_));
         return {results.markdown + "\n" + report.markdown, results.worse || report.worse};

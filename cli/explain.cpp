@@ -1,7 +1,7 @@
 #include <fmt/core.h>
 
 #include "cli/command.hpp"
-#include "rules/findings.hpp"
+#include "defects/findings.hpp"
 #include "support/text.hpp"
 
 namespace bcast::cli {

@@ -4,7 +4,7 @@
 #include <csignal>
 
 #include "cli/command.hpp"
-#include "runners/worker_process.hpp"
+#include "runners/supervisor/worker_process.hpp"
 #include "support/error.hpp"
 #include "support/text.hpp"
 

@@ -1,7 +1,8 @@
+#include "workflows/report.hpp"
+
 #include <fmt/core.h>
 
 #include "cli/shared_options.hpp"
-#include "workflows/publish.hpp"
 
 namespace bcast::cli {
 namespace {

@@ -1,10 +1,11 @@
+#include "workflows/repro.hpp"
+
 #include <fmt/core.h>
 
 #include "cli/shared_options.hpp"
 #include "semantics/case_id.hpp"
 #include "support/error.hpp"
 #include "support/text.hpp"
-#include "workflows/reproducer.hpp"
 
 namespace bcast::cli {
 namespace {

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "cli/command.hpp"
-#include "runners/supervisor.hpp"
+#include "runners/supervisor/supervisor.hpp"
 
 namespace bcast::cli {
 

@@ -1,7 +1,7 @@
 #include <fmt/core.h>
 
 #include "cli/command.hpp"
-#include "runners/worker_process.hpp"
+#include "runners/supervisor/worker_process.hpp"
 
 namespace bcast::cli {
 namespace {

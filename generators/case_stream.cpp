@@ -4,7 +4,6 @@
 
 #include <utility>
 
-#include "rules/result_table.hpp"
 #include "semantics/case_id.hpp"
 #include "support/error.hpp"
 #include "support/hash.hpp"

@@ -4,7 +4,6 @@
 #include <sstream>
 
 #include "generators/block_table.hpp"
-#include "rules/result_table.hpp"
 #include "semantics/case_id.hpp"
 #include "support/hash.hpp"
 

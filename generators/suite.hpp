@@ -5,6 +5,9 @@
 
 namespace bcast {
 
+/// The suite name of cases that were asked for by id.
+constexpr std::string_view loose_cases = "cases";
+
 struct Suite {
     std::string name;
     std::string source;  ///< What finds it again: its name if it ships with bcast, else its path.

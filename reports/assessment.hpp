@@ -1,7 +1,7 @@
 #pragma once
 
-#include "reports/results_file.hpp"
-#include "rules/gate.hpp"
+#include "gate/gate.hpp"
+#include "store/results_file.hpp"
 
 namespace bcast {
 

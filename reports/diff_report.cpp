@@ -4,9 +4,9 @@
 
 #include <algorithm>
 
+#include "gate/difference.hpp"
 #include "reports/markdown.hpp"
 #include "reports/target_report.hpp"
-#include "rules/difference.hpp"
 #include "support/error.hpp"
 #include "support/text.hpp"
 

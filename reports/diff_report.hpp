@@ -1,6 +1,6 @@
 #pragma once
 
-#include "reports/run_record.hpp"
+#include "store/run_record.hpp"
 
 namespace bcast {
 

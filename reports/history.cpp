@@ -4,8 +4,8 @@
 
 #include <algorithm>
 
+#include "gate/difference.hpp"
 #include "reports/markdown.hpp"
-#include "rules/difference.hpp"
 #include "support/text.hpp"
 
 namespace bcast {

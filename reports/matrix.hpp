@@ -1,7 +1,7 @@
 #pragma once
 
-#include "reports/run_record.hpp"
-#include "rules/findings.hpp"
+#include "defects/findings.hpp"
+#include "store/run_record.hpp"
 
 namespace bcast {
 

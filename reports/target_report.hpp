@@ -1,7 +1,7 @@
 #pragma once
 
+#include "defects/findings.hpp"
 #include "reports/assessment.hpp"
-#include "rules/findings.hpp"
 
 namespace bcast {
 

@@ -3,12 +3,11 @@
 #include <fmt/core.h>
 
 #include <algorithm>
-#include <charconv>
 
-#include "reports/csv.hpp"
 #include "reports/markdown.hpp"
 #include "reports/target_report.hpp"
 #include "semantics/case_id.hpp"
+#include "store/csv.hpp"
 #include "support/error.hpp"
 
 namespace bcast {
@@ -41,33 +40,6 @@ std::string rules_text(const std::vector<Timing>& timings, const Groups& groups,
                             code(timings[worst].id));
     }
     return text;
-}
-
-using TimingsByTarget = std::map<TargetName, std::vector<Timing>>;
-
-TimingsByTarget read_timings(const Path& folder) {
-    TimingsByTarget targets;
-    for (const Path& file : files_named(folder, timings_file)) {
-        CsvReader csv(file, {"target", "case", "baseline", "status", "median_us", "lowest_us", "highest_us", "kernel"});
-        const auto text = [&](std::string_view name) { return std::string(csv[csv.column(name)]); };
-        const auto number = [&](std::string_view name) {
-            const std::string digits = text(name);
-            double value = 0;
-            if (std::from_chars(digits.data(), digits.data() + digits.size(), value).ptr !=
-                    digits.data() + digits.size() ||
-                digits.empty())
-                throw InputError(fmt::format("{}: {} is not a number", csv.place(), name));
-            return value;
-        };
-        while (csv.next()) {
-            targets[TargetName::parse(text("target"))].push_back(
-                {text("case"), text("baseline"), require_named(status_table, "status", text("status")).status,
-                 text("kernel"), number("median_us"), number("lowest_us"), number("highest_us")});
-        }
-    }
-    if (targets.empty())
-        throw InputError(fmt::format("no timings under {}: it holds no {}", folder.string(), timings_file));
-    return targets;
 }
 
 std::string changes_between(const std::vector<Timing>& before, const std::vector<Timing>& after, bool& worse) {
@@ -135,9 +107,7 @@ std::string write_timings(const Path& folder, const TargetName& target, const De
     return slow;
 }
 
-DiffReport timings_diff(const Path& older, const Path& newer) {
-    const TimingsByTarget before = read_timings(older);
-    const TimingsByTarget after = read_timings(newer);
+DiffReport timings_diff(const TimingsByTarget& before, const TimingsByTarget& after) {
     const auto names_of = [](const TimingsByTarget& targets) {
         std::vector<TargetName> names;
         for (const auto& [name, timings] : targets) names.push_back(name);

@@ -20,4 +20,16 @@ std::vector<Covering> exact_cover(const CaseTable& table, Groups groups);
 /// rules.
 std::vector<Covering> decision_list(const CaseTable& table, Groups& groups, const Rows* only = nullptr);
 
+/// Numbers the distinct labels from 1. Past the numbers that there are, labels share the last.
+class GroupNumbers {
+public:
+    uint16_t number_of(std::string_view label) {
+        return static_cast<uint16_t>(std::min<uint32_t>(labels_.number_of(label) + 1, any_group - 1));
+    }
+    const std::string& label(uint16_t group) const { return labels_[group - 1]; }
+
+private:
+    Interner labels_;
+};
+
 }  // namespace bcast

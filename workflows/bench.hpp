@@ -2,7 +2,7 @@
 
 #include "reports/assessment.hpp"
 #include "reports/timings.hpp"
-#include "runners/worker_process.hpp"
+#include "runners/supervisor/worker_process.hpp"
 
 namespace bcast {
 

@@ -6,8 +6,8 @@
 #include <bit>
 #include <set>
 
-#include "rules/difference.hpp"
-#include "rules/revision.hpp"
+#include "gate/difference.hpp"
+#include "gate/revision.hpp"
 #include "semantics/case_id.hpp"
 #include "support/error.hpp"
 #include "support/text.hpp"

@@ -2,9 +2,9 @@
 
 #include <fmt/core.h>
 
-#include "reports/backend_ops_csv.hpp"
-#include "reports/listing.hpp"
 #include "semantics/case_id.hpp"
+#include "store/backend_ops_import.hpp"
+#include "store/listing_import.hpp"
 #include "support/error.hpp"
 #include "support/text.hpp"
 

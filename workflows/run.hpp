@@ -1,19 +1,11 @@
 #pragma once
 
+#include "defects/findings.hpp"
 #include "reports/assessment.hpp"
-#include "rules/findings.hpp"
-#include "runners/supervisor.hpp"
+#include "runners/supervisor/supervisor.hpp"
 #include "workflows/installation.hpp"
 
 namespace bcast {
-
-/// A run whose folder is still locked, so that its reports can be added.
-struct FinishedRun {
-    std::unique_ptr<RunWriter> writer;
-    StoredRun run;
-
-    const ResultTable& results() const { return writer->table; }
-};
 
 /// What run.json says of a selection before anything has run.
 RunRecord record_for(const Target& target, const Selection& selection);

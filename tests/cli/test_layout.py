@@ -4,7 +4,7 @@ import re
 
 from conftest import ROOT
 
-LAYERS = ["cli", "suites", "workflows", "reports", "runners", "generators", "rules", "semantics", "support"]
+LAYERS = "cli suites workflows reports gate defects runners store generators rules semantics support".split()
 
 
 def test_a_folder_includes_only_folders_below_it():

@@ -3,13 +3,14 @@
 
 #include <unistd.h>
 
+#include "gate/expected.hpp"
 #include "generators/case_stream.hpp"
-#include "reports/backend_ops_csv.hpp"
-#include "reports/listing.hpp"
-#include "rules/expected.hpp"
+#include "rules/case_table.hpp"
 #include "rules/rule_parser.hpp"
 #include "semantics/case_id.hpp"
 #include "semantics/comparison.hpp"
+#include "store/backend_ops_import.hpp"
+#include "store/listing_import.hpp"
 #include "support/error.hpp"
 
 namespace bcast::fuzz {

@@ -1,11 +1,13 @@
 #include <bit>
 #include <set>
 
+#include "gate/gate.hpp"
 #include "reports/backend_ops_csv.hpp"
 #include "reports/listing.hpp"
 #include "reports/matrix.hpp"
-#include "rules/gate.hpp"
 #include "semantics/case_id.hpp"
+#include "store/backend_ops_import.hpp"
+#include "store/listing_import.hpp"
 #include "support/text.hpp"
 #include "tests/unit/helpers.hpp"
 

@@ -1,0 +1,243 @@
+#include "runners/supervisor/worker_process.hpp"
+
+#include <fcntl.h>
+#include <fmt/core.h>
+#include <poll.h>
+#include <spawn.h>
+#include <sys/mman.h>
+#include <sys/socket.h>
+#include <sys/wait.h>
+
+#include <csignal>
+#include <cstring>
+
+#include "runners/supervisor/machine.hpp"
+#include "support/text.hpp"
+
+namespace bcast {
+namespace {
+
+using Clock = std::chrono::steady_clock;
+
+constexpr Seconds start_limit{60};
+constexpr double slowest_bytes_per_second = 10e6;
+constexpr size_t output_kept = 4096;
+constexpr int poll_milliseconds = 50;
+
+int checked(int result, std::string_view action) {
+    if (result < 0) throw WorkerError(fmt::format("cannot {}: {}", action, std::strerror(errno)));
+    return result;
+}
+
+/// Clear of the numbers that the worker is given, so that handing over one descriptor cannot overwrite another.
+Descriptor moved_high(int descriptor) {
+    const Descriptor low(descriptor);
+    return Descriptor(checked(fcntl(descriptor, F_DUPFD_CLOEXEC, journal_descriptor + 1), "open a descriptor"));
+}
+
+Descriptor shared_memory() {
+    Descriptor memory = moved_high(checked(memfd_create("bcast-journal", MFD_CLOEXEC), "create shared memory"));
+    checked(ftruncate(memory.get(), static_cast<off_t>(Journal::file_size())), "size shared memory");
+    return memory;
+}
+
+std::vector<char*> pointers_to(std::vector<std::string>& texts) {
+    std::vector<char*> pointers;
+    pointers.reserve(texts.size() + 1);
+    for (std::string& text : texts) pointers.push_back(text.data());
+    pointers.push_back(nullptr);
+    return pointers;
+}
+
+std::vector<std::string> worker_environment() {
+    // OpenBLAS starts its threads when it is loaded, and threads do not survive a fork.
+    std::vector<std::string> variables{"OPENBLAS_NUM_THREADS=1"};
+    for (char** variable = environ; *variable != nullptr; ++variable) variables.emplace_back(*variable);
+    // Idle threads must not spin on a core that another worker needs.
+    if (std::getenv("OMP_WAIT_POLICY") == nullptr) variables.emplace_back("OMP_WAIT_POLICY=passive");
+    // Building a net is mostly small allocations, far more of each size than glibc caches by default.
+    if (std::getenv("GLIBC_TUNABLES") == nullptr)
+        variables.emplace_back("GLIBC_TUNABLES=glibc.malloc.tcache_count=4000");
+    return variables;
+}
+
+std::string last_line_of(std::string_view output) {
+    const auto lines = lines_of(trim(output));
+    return lines.empty() ? "" : one_line(lines.back(), 300);
+}
+
+}  // namespace
+
+WorkerProcess::WorkerProcess(const Target& target, WorkerOptions options)
+    : target_(target), options_(std::move(options)), memory_(shared_memory()), journal_(memory_.get()) {}
+
+WorkerProcess::~WorkerProcess() {
+    stop();
+}
+
+void WorkerProcess::start() {
+    std::array<int, 2> ends{};
+    checked(socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends.data()), "open a socket");
+    socket_ = Descriptor(ends[0]);
+    const Descriptor their_socket = moved_high(ends[1]);
+    checked(pipe2(ends.data(), O_CLOEXEC), "open a pipe");
+    output_ = Descriptor(ends[0]);
+    const Descriptor their_output = moved_high(ends[1]);
+    fcntl(output_.get(), F_SETFL, O_NONBLOCK);
+
+    posix_spawn_file_actions_t actions;
+    posix_spawn_file_actions_init(&actions);
+    posix_spawn_file_actions_addopen(&actions, STDIN_FILENO, "/dev/null", O_RDONLY, 0);
+    posix_spawn_file_actions_adddup2(&actions, their_output.get(), STDOUT_FILENO);
+    posix_spawn_file_actions_adddup2(&actions, their_output.get(), STDERR_FILENO);
+    posix_spawn_file_actions_adddup2(&actions, their_socket.get(), socket_descriptor);
+    posix_spawn_file_actions_adddup2(&actions, memory_.get(), journal_descriptor);
+    // In a process group of its own, Ctrl-C does not look like a crash, and one signal ends all that it started.
+    posix_spawnattr_t attributes;
+    posix_spawnattr_init(&attributes);
+    posix_spawnattr_setflags(&attributes, POSIX_SPAWN_SETPGROUP);
+
+    std::vector<std::string> command = options_.wrap;
+    command.insert(command.end(), {target_.worker.string(), "--device", target_.name.device});
+    std::vector<std::string> environment = worker_environment();
+    const int error = posix_spawnp(&pid_, command[0].c_str(), &actions, &attributes, pointers_to(command).data(),
+                                   pointers_to(environment).data());
+    posix_spawn_file_actions_destroy(&actions);
+    posix_spawnattr_destroy(&attributes);
+    attempts_ = 0;
+    if (error == 0) return;
+    pid_ = 0;
+    throw WorkerError(fmt::format("cannot start {}: {}", command[0], std::strerror(error)));
+}
+
+void WorkerProcess::stop() {
+    if (pid_ == 0) return;
+    kill(-pid_, SIGKILL);
+    TEMP_FAILURE_RETRY(waitpid(pid_, nullptr, 0));
+    pid_ = 0;
+}
+
+bool WorkerProcess::read_output() {
+    std::array<char, 1 << 16> buffer;
+    const ssize_t size = read(output_.get(), buffer.data(), buffer.size());
+    if (size <= 0) return size < 0;
+    if (!options_.wrap.empty()) std::fwrite(buffer.data(), 1, size, stderr);
+    recent_output_.append(buffer.data(), size);
+    if (recent_output_.size() > output_kept) recent_output_.erase(0, recent_output_.size() - output_kept);
+    return true;
+}
+
+Outcome WorkerProcess::crash_from(int wait_status) const {
+    const bool signalled = WIFSIGNALED(wait_status);
+    std::string detail =
+        signalled ? strsignal(WTERMSIG(wait_status)) : fmt::format("exit status {}", WEXITSTATUS(wait_status));
+    // Only a process that ends itself has said why.
+    const std::string last_words = !signalled || WTERMSIG(wait_status) == SIGABRT ? last_line_of(recent_output_) : "";
+    return {Status::crash, last_words.empty() ? detail : detail + ": " + last_words};
+}
+
+Attempt WorkerProcess::carry_out(Command command, Seconds time_limit) {
+    const bool fresh = pid_ == 0;
+    if (fresh) start();
+    recent_output_.clear();
+    uint32_t heartbeat = journal_.heartbeat();
+    send(socket_.get(), &command, 1, MSG_NOSIGNAL);
+    Attempt attempt;
+    // Loading libraries and opening a device are not charged to the first case.
+    auto deadline = Clock::now() + time_limit + (fresh || target_.pace != Pace::forks ? start_limit : Seconds(0));
+    std::array<pollfd, 2> watched{{{socket_.get(), POLLIN, 0}, {output_.get(), POLLIN, 0}}};
+    while (watched[0].revents == 0) {
+        poll(watched.data(), watched.size(), poll_milliseconds);
+        if (watched[1].revents != 0 && !read_output()) watched[1].fd = -1;
+        // A device's first net also sets up its libraries.
+        const bool started = target_.pace == Pace::forks || !journal_.text().empty();
+        if (started && std::exchange(heartbeat, journal_.heartbeat()) != heartbeat)
+            deadline = Clock::now() + time_limit;
+        attempt.interrupted = options_.interrupted != nullptr && *options_.interrupted;
+        if (attempt.interrupted || (watched[0].revents == 0 && Clock::now() > deadline)) {
+            stop();
+            if (!attempt.interrupted)
+                attempt.death = {Status::timeout, fmt::format("no result in {:.3g} s", time_limit.count())};
+            return attempt;
+        }
+    }
+    int status = 0;
+    const bool answered = recv(socket_.get(), &status, sizeof status, MSG_DONTWAIT) == sizeof status;
+    read_output();
+    if (!answered) {
+        stop();
+        attempt.death = {Status::crash, "the worker ended: " + last_line_of(recent_output_)};
+    } else if (status != 0) {
+        attempt.death = crash_from(status);
+    }
+    const size_t fault =
+        journal_.text().starts_with(fault_mark) ? 0 : journal_.text().find("\n" + std::string(fault_mark));
+    if (fault != std::string_view::npos) {
+        throw WorkerError(fmt::format("the worker of {} failed: {}", target_.name.text(),
+                                      one_line(trim(journal_.text().substr(fault + fault_mark.size())), 400)));
+    }
+    return attempt;
+}
+
+Description WorkerProcess::describe() {
+    if (!target_.lack.empty()) throw Unavailable(target_.lack);
+    journal_.begin({}, 0);
+    const Attempt attempt = carry_out(Command::describe, options_.time_limit);
+    if (attempt.interrupted) throw Interrupted();
+    const auto fail = [&](std::string_view why) {
+        return WorkerError(fmt::format("the worker of {} cannot start: {}", target_.name.text(), why));
+    };
+    if (attempt.death) throw fail(attempt.death->detail);
+    Description description;
+    for (const std::string_view line : lines_of(journal_.text())) {
+        const auto fields = split(line, '\t');
+        const std::string value = fields.size() > 1 ? one_line(fields[1], 410) : "";
+        if (fields[0] == "unavailable") throw Unavailable(value);
+        if (fields[0] != "version") {
+            description.emplace_back(one_line(fields[0], 40), value);
+        } else if (value == target_.name.version) {
+            return description;
+        } else {
+            throw fail(fmt::format("its library is now version {}; build it again", value));
+        }
+    }
+    throw fail("it does not speak bcast's protocol");
+}
+
+void WorkerProcess::warm_up() {
+    // In a child first: a build that crashes on every case must be reported so, and not as a broken worker.
+    const std::string id(warm_up_case);
+    journal_.begin({&id, 1}, 1);
+    const Attempt trial = carry_out(Command::check, options_.time_limit);
+    const auto outcomes = journal_.outcomes();
+    if (!trial.death && outcomes.size() == 1 && !may_be_chance(outcomes[0].status))
+        carry_out(Command::warm_up, options_.time_limit);
+}
+
+Attempt WorkerProcess::attempt(std::span<const std::string> ids, size_t share_from, int64_t bytes, Command command) {
+    // A worker that cannot start must not be taken for a crash of the case.
+    try {
+        if (pid_ == 0) describe();
+    } catch (const Unavailable& error) {
+        throw WorkerError(fmt::format("{} was lost during the run: {}", target_.name.text(), error.what()));
+    }
+    if (attempts_++ == 0 && target_.pace == Pace::forks) warm_up();
+    journal_.begin(ids, share_from);
+    const int64_t kills_before = bytes >= large_bytes ? out_of_memory_kills() : INT64_MAX;
+    Attempt attempt =
+        carry_out(command, options_.time_limit * (1 + static_cast<double>(bytes) / slowest_bytes_per_second / 10));
+    // An engine may need more than was reckoned. That is this machine's limit, and no fault of the engine's.
+    const bool killed = attempt.death && attempt.death->detail == strsignal(SIGKILL);
+    if (killed && bytes >= large_bytes && out_of_memory_kills() > kills_before)
+        attempt.death = {Status::skipped, "the machine ran out of memory"};
+    attempt.outcomes = journal_.outcomes();
+    if (attempt.outcomes.size() > ids.size()) attempt.outcomes.clear();
+    // A wild write can reach the journal too.
+    if (attempt.outcomes.size() < ids.size() && share_from + 1 < ids.size())
+        attempt.sharing = std::min(journal_.sharing(), ids.size() - attempt.outcomes.size());
+    const bool got_nowhere = attempt.outcomes.empty() && attempt.sharing == 0 && !attempt.interrupted;
+    if (got_nowhere && !attempt.death) attempt.death = {Status::crash, "the worker ended without a result"};
+    return attempt;
+}
+
+}  // namespace bcast

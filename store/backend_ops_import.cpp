@@ -1,0 +1,122 @@
+#include "store/backend_ops_import.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+
+#include "semantics/case_id.hpp"
+#include "store/csv.hpp"
+#include "support/error.hpp"
+#include "support/text.hpp"
+
+namespace bcast {
+namespace {
+
+/// What may stand in a case id or a target name.
+std::string plain_word(std::string_view text) {
+    std::string word = lower(trim(text));
+    std::replace_if(
+        word.begin(), word.end(), [](unsigned char letter) { return std::isalnum(letter) == 0 && letter != '-'; }, '_');
+    return word.empty() ? "none" : word;
+}
+
+using Parameters = std::map<std::string, std::string>;
+
+Parameters parse_parameters(std::string_view text) {
+    Parameters parameters;
+    std::string key;
+    for (const std::string_view part : split(text, ',')) {
+        const size_t equals = part.find('=');
+        if (equals == std::string_view::npos) {
+            parameters[key].append(",").append(trim(part));  // The rest of a list.
+        } else {
+            key = plain_word(part.substr(0, equals));
+            parameters[key] = lower(trim(part.substr(equals + 1)));
+        }
+    }
+    return parameters;
+}
+
+std::string take(Parameters& parameters, const std::string& key, const char* otherwise = nullptr) {
+    auto entry = parameters.extract(key);
+    if (entry.empty() && otherwise == nullptr) throw InputError("op_params has no " + key);
+    return entry.empty() ? otherwise : entry.mapped();
+}
+
+/// "[10,5,4,3]", innermost first, becomes 3x4x5x10.
+Shape parse_extents(const std::string& list) {
+    if (!list.starts_with('[') || !list.ends_with(']'))
+        throw InputError(fmt::format("'{}' is not a list of extents", one_line(list, 40)));
+    Shape shape = parse_shape(replace_all(list.substr(1, list.size() - 2), ",", "x"));
+    std::reverse(shape.begin(), shape.end());
+    return shape;
+}
+
+std::string id_from(const std::string& op, Parameters parameters) {
+    const std::string type = plain_word(take(parameters, "type"));
+    const std::string second_type = plain_word(take(parameters, "type_b", type.c_str()));
+    const Shape second = parse_extents(take(parameters, "ne"));
+    Shape first = parse_extents(take(parameters, "nr"));
+    if (first.size() != second.size()) throw InputError("ne and nr differ in length");
+    for (size_t axis = 0; axis < first.size(); ++axis) {
+        if (second[axis] > 0 && first[axis] > max_elements / second[axis])
+            throw InputError("past the limit of 2^40 elements");
+        first[axis] *= second[axis];
+    }
+    std::string id = fmt::format("{}/{}/{}/{}:{}", op, type, to_text(first), second_type, to_text(second));
+    if (!broadcast(Broadcast::uni, first, second)) id += "/rule=tile";
+    if (const std::string links = take(parameters, "nf", "1"); links != "1") id += "/chain=" + plain_word(links);
+    if (take(parameters, "perm1", "0") != "0") id += "/permute=b";
+    if (take(parameters, "src_overlap", "0") != "0") id += "/overlap=on";
+    for (const auto& [key, value] : parameters)
+        id += fmt::format("/{}{}={}", find_named(key_table(), key) != nullptr ? "ggml_" : "", plain_word(key),
+                          plain_word(value));
+    return to_id(parse_recorded_case(id));
+}
+
+Outcome outcome_from(const std::string& mode, const std::string& supported, std::string_view message) {
+    if (mode != "support" && mode != "test") throw unknown_name("test_mode", mode, {"support", "test"});
+    const bool yes = supported == "1" || supported == "1.0" || supported == "true";
+    if (!yes && supported != "0" && supported != "0.0" && supported != "false")
+        throw InputError(fmt::format("supported is '{}', not 0 or 1", one_line(supported, 20)));
+    const std::string words = lower(message);
+    if (mode == "support" && words != (yes ? "yes" : "no"))
+        throw InputError(fmt::format("supported is {} but error_message is '{}'", supported, one_line(message, 40)));
+    if (!yes) return {Status::unsupported};
+    if (mode == "support" || words.empty())
+        return {Status::claimed, mode == "test" ? "agreed with ggml's CPU backend" : ""};
+    return {words == "test failed" ? Status::wrong_value : Status::runtime_error, one_line(message, 200)};
+}
+
+}  // namespace
+
+BackendOpsFile read_backend_ops(const Path& file) {
+    CsvReader csv(file, {"backend_name", "op_name", "op_params", "test_mode", "supported", "error_message"});
+    const auto field = [&](std::string_view name) { return csv[csv.column(name)]; };
+    BackendOpsFile content;
+    std::map<std::pair<std::string, std::string>, size_t> positions;
+    while (csv.next()) {
+        const std::string op = lower(field("op_name"));
+        if (!is_backend_op(op)) {
+            ++content.other_rows;
+            continue;
+        }
+        ++content.rows;
+        try {
+            const std::string device = plain_word(field("backend_name"));
+            Result result{id_from(op, parse_parameters(field("op_params"))),
+                          outcome_from(lower(field("test_mode")), lower(field("supported")), field("error_message")),
+                          "", std::string(backend_ops_suite)};
+            std::vector<Result>& results = content.devices[device];
+            const auto [position, added] = positions.try_emplace({device, result.id}, results.size());
+            // The tool lists some cases twice. The worse outcome stands.
+            if (added) results.push_back(result);
+            if (result.outcome.status < results[position->second].outcome.status) results[position->second] = result;
+        } catch (const InputError& error) {
+            throw InputError(fmt::format("{}: {}", csv.place(), error.what()));
+        }
+    }
+    return content;
+}
+
+}  // namespace bcast

@@ -1,0 +1,129 @@
+#include "store/listing_import.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+
+#include "support/error.hpp"
+#include "support/text.hpp"
+
+namespace bcast {
+namespace {
+
+constexpr std::string_view grid_pattern = "sum/f32/*/*/via=layer";
+
+struct OpenCvTarget {
+    int backend;
+    int target;
+    std::string_view device;
+};
+
+constexpr std::array<OpenCvTarget, 9> opencv_targets{{{0, 0, "cpu"},
+                                                      {3, 0, "cpu"},
+                                                      {3, 1, "opencl"},
+                                                      {3, 2, "opencl-fp16"},
+                                                      {4, 4, "vulkan"},
+                                                      {5, 6, "cuda"},
+                                                      {5, 7, "cuda-fp16"},
+                                                      {2, 0, "openvino"},
+                                                      {1000000, 0, "openvino"}}};
+
+/// Lower case with no blanks, so that how a line was spaced does not matter.
+std::string squeezed(std::string_view line) {
+    std::string text = lower(line);
+    std::erase_if(text, [](char letter) { return letter == ' ' || letter == '\t'; });
+    return text;
+}
+
+ListedTarget read_heading(const std::string& line) {
+    const auto number_after = [&](std::string_view mark) {
+        const size_t at = std::min(line.find(mark), line.size() - mark.size()) + mark.size();
+        const auto number = parse_integer(line.substr(at, line.find_first_not_of("0123456789", at) - at));
+        if (!number) throw InputError("expected 'BackendID: 3, TargetID: 0'");
+        return *number;
+    };
+    const int64_t backend = number_after("backendid:");
+    const int64_t target = number_after("targetid:");
+    const auto* known = std::find_if(opencv_targets.begin(), opencv_targets.end(), [&](const OpenCvTarget& each) {
+        return each.backend == backend && each.target == target;
+    });
+    return {
+        known != opencv_targets.end() ? std::string(known->device) : fmt::format("backend{}-target{}", backend, target),
+        {{"backend id", std::to_string(backend)}, {"target id", std::to_string(target)}},
+        {}};
+}
+
+std::string grid_shape(std::string_view digits) {
+    if (digits.empty() || digits.size() > 5 || digits.find_first_not_of("13") != std::string_view::npos) {
+        throw InputError("not a pair of the grid, whose shapes have rank 1 to 5 and extents 1 or 3");
+    }
+    return fmt::format("{}", fmt::join(digits, "x"));
+}
+
+void read_failure(std::string_view original, ListedTarget& target) {
+    const std::string line = squeezed(original);
+    const size_t middle = line.find("]op[");
+    const std::string mark = "]" + squeezed(reason_mark);
+    const size_t end = line.find(mark);
+    if (middle == std::string::npos || end == std::string::npos || end < middle + 4)
+        throw InputError("expected '[ 1 3 ] op [ 3 1 ], fail reason is ...'");
+    const std::string_view shapes = original.substr(0, original.rfind(']'));
+    const auto is_digit = [](unsigned char letter) { return std::isdigit(letter) != 0; };
+    if (std::adjacent_find(shapes.begin(), shapes.end(),
+                           [&](char left, char right) { return is_digit(left) && is_digit(right); }) != shapes.end())
+        grid_shape("");
+    const std::string id = fmt::format("sum/f32/{}/{}/via=layer", grid_shape(line.substr(1, middle - 1)),
+                                       grid_shape(line.substr(middle + 4, end - middle - 4)));
+
+    std::vector<std::string> reasons;
+    for (const StatusInfo& each : status_table) {
+        reasons.emplace_back(each.words);
+        if (squeezed(each.words) != line.substr(end + mark.size())) continue;
+        if (target.failures.try_emplace(id, each.status).first->second != each.status)
+            throw InputError("this pair is listed before with another reason");
+        return;
+    }
+    throw unknown_name("reason", trim(original.substr(lower(original).rfind(" is") + 3)), reasons);
+}
+
+}  // namespace
+
+bool looks_like_listing(std::string_view text) {
+    const std::string start = squeezed(text.substr(0, 1 << 16));
+    return start.find("backendid:") != std::string::npos || start.find(squeezed(reason_mark)) != std::string::npos;
+}
+
+std::vector<ListedTarget> parse_listing(std::string_view text, std::string_view source) {
+    std::vector<ListedTarget> targets;
+    size_t current = 0;
+    size_t number = 0;
+    try {
+        for (const std::string_view original : lines_of(text)) {
+            ++number;
+            const std::string line = squeezed(original);
+            if (line.find("backendid:") != std::string::npos) {
+                ListedTarget target = read_heading(line);
+                current = std::find_if(targets.begin(), targets.end(),
+                                       [&](const ListedTarget& each) { return each.device == target.device; }) -
+                          targets.begin();
+                if (current == targets.size()) targets.push_back(std::move(target));
+            } else if (line.starts_with('[') || line.find("failreason") != std::string::npos) {
+                // A line that is skipped would turn a failure into a pass.
+                if (targets.empty()) throw InputError("a failure comes before any 'BackendID: 3, TargetID: 0' heading");
+                read_failure(original.substr(std::min(original.size(), original.find('['))), targets[current]);
+            } else if (original.find("[report](report.md)") != std::string_view::npos &&
+                       (line.find("of3,844cases") == std::string::npos ||
+                        line.find("notchecked") != std::string::npos)) {
+                throw InputError(
+                    "this listing is not of the whole grid, so the pairs that it leaves out need not have passed");
+            } else if (original.starts_with(pattern_mark) && original.find(grid_pattern) == std::string_view::npos) {
+                throw InputError("only a listing of the suite grid can be imported");
+            }
+        }
+    } catch (const InputError& error) {
+        throw InputError(fmt::format("{}:{}: {}", source, number, error.what()));
+    }
+    return targets;
+}
+
+}  // namespace bcast

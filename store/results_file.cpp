@@ -1,0 +1,101 @@
+#include "store/results_file.hpp"
+
+#include <fmt/core.h>
+
+#include "support/error.hpp"
+#include "support/text.hpp"
+
+namespace bcast {
+
+RunWriter::RunWriter(const Path& folder, RunRecord record)
+    : lock_(lock_folder(folder)), run_{folder, std::move(record)}, file_(folder / results_file) {
+    run_.record.state = RunState::started;
+    run_.record.reason = "it did not finish";
+    run_.record.cases = 0;
+    write_record(folder, run_.record);
+    for (const char* report : {"report.md", "listing.md", "junit.xml"}) std::filesystem::remove(folder / report);
+    file_.write("case,status,detail,kernel,as_run,suite\n");
+}
+
+void RunWriter::add(const Result& result) {
+    table.add(result);
+    line_.assign(result.id).append(",").append(info(result.outcome.status).name);
+    for (const std::string* text : {&result.outcome.detail, &result.outcome.kernel}) {
+        line_ += ',';
+        if (!text->empty()) line_ += csv_field(*text);
+    }
+    file_.write(line_.append(",").append(result.as_run).append(",").append(result.suite).append("\n"));
+}
+
+StoredRun RunWriter::finish(RunState state, std::string reason) {
+    file_.commit();
+    run_.record.state = state;
+    run_.record.reason = std::move(reason);
+    run_.record.cases = table.size();
+    write_record(run_.folder, run_.record);
+    return run_;
+}
+
+ResultReader::ResultReader(const StoredRun& run)
+    : run_(run),
+      csv_(run.folder / results_file, {"case", "status", "detail", "kernel", "as_run", "suite"}),
+      columns_{csv_.column("case"),   csv_.column("status"), csv_.column("detail"),
+               csv_.column("kernel"), csv_.column("as_run"), csv_.column("suite")} {}
+
+const Result* ResultReader::next() {
+    const auto damaged = [&](std::string_view why) {
+        return InputError(fmt::format("{}: truncated or edited: {}", place(), why));
+    };
+    if (!csv_.next()) {
+        if (count_ != run_.record.cases)
+            throw damaged(
+                fmt::format("{} where run.json says {}", counted(count_, "result"), grouped(run_.record.cases)));
+        return nullptr;
+    }
+    const StatusInfo* status = find_named(status_table, csv_[columns_[1]]);
+    if (status == nullptr) throw damaged(unknown_name("status", csv_[columns_[1]], names_in(status_table)).what());
+    result_.id = csv_[columns_[0]];
+    result_.outcome.status = status->status;
+    result_.outcome.detail = csv_[columns_[2]];
+    result_.outcome.kernel = csv_[columns_[3]];
+    result_.as_run = csv_[columns_[4]];
+    result_.suite = csv_[columns_[5]];
+    if (find_named(run_.record.suites, result_.suite) == nullptr)
+        throw damaged(fmt::format("'{}' is not a suite of this run", one_line(result_.suite, 40)));
+    ++count_;
+    return &result_;
+}
+
+void read_results(const StoredRun& run, ResultTable& into) {
+    if (!run.record.has_results()) return;
+    ResultReader reader(run);
+    while (const Result* result = reader.next()) {
+        try {
+            into.add(*result);
+        } catch (const InputError& error) {
+            throw InputError(fmt::format("{}: {}", reader.place(), error.what()));
+        }
+    }
+}
+
+ResultTable read_results(const StoredRun& run) {
+    ResultTable table;
+    read_results(run, table);
+    return table;
+}
+
+std::map<Row, std::string> read_details(const StoredRun& run, const Rows& rows) {
+    std::map<Row, std::string> details;
+    for (const Row row : rows) details[row];
+    if (details.empty()) return details;
+    ResultReader reader(run);
+    Row row = 0;
+    for (auto& [wanted, detail] : details) {
+        const Result* result = nullptr;
+        for (; row <= wanted; ++row) result = reader.next();
+        if (result != nullptr) detail = result->outcome.detail;
+    }
+    return details;
+}
+
+}  // namespace bcast

@@ -1,0 +1,60 @@
+#pragma once
+
+#include <map>
+
+#include "store/csv.hpp"
+#include "store/result_table.hpp"
+#include "store/run_record.hpp"
+
+namespace bcast {
+
+/// Writes a target's folder. From the start, the folder no longer passes for the earlier run's; that run's results.csv
+/// stays until the new one is whole.
+class RunWriter {
+public:
+    RunWriter(const Path& folder, RunRecord record);
+
+    void add(const Result& result);
+    StoredRun finish(RunState state, std::string reason = {});
+
+    /// The results so far.
+    ResultTable table;
+
+private:
+    Descriptor lock_;
+    StoredRun run_;
+    AtomicFile file_;
+    std::string line_;
+};
+
+/// A run whose folder is still locked, so that its reports can be added.
+struct FinishedRun {
+    std::unique_ptr<RunWriter> writer;
+    StoredRun run;
+
+    const ResultTable& results() const { return writer->table; }
+};
+
+class ResultReader {
+public:
+    explicit ResultReader(const StoredRun& run);
+
+    /// Nothing at the end. Throws InputError if rows are missing.
+    const Result* next();
+    std::string place() const { return csv_.place(); }
+
+private:
+    const StoredRun& run_;
+    CsvReader csv_;
+    std::array<size_t, 6> columns_;
+    Result result_;
+    uint64_t count_ = 0;
+};
+
+void read_results(const StoredRun& run, ResultTable& into);
+ResultTable read_results(const StoredRun& run);
+
+/// The `detail` column of some rows.
+std::map<Row, std::string> read_details(const StoredRun& run, const Rows& rows);
+
+}  // namespace bcast

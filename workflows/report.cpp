@@ -1,0 +1,117 @@
+#include "workflows/report.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <deque>
+#include <future>
+
+#include "reports/backend_ops_csv.hpp"
+#include "reports/history.hpp"
+#include "reports/markdown.hpp"
+#include "reports/page.hpp"
+#include "reports/target_report.hpp"
+#include "store/merge.hpp"
+#include "support/error.hpp"
+#include "support/text.hpp"
+#include "workflows/run.hpp"
+
+namespace bcast {
+namespace {
+
+using RunsByTarget = std::map<TargetName, std::vector<StoredRun>>;
+
+constexpr std::string_view index_title = "# Broadcasting support\n";
+
+bool is_at(const std::vector<StoredRun>& runs, const Path& out) {
+    std::error_code absent;
+    return runs.size() == 1 && equivalent(runs[0].folder, out / runs[0].record.target.text(), absent);
+}
+
+Path default_out(const PublishOptions& options, const RunsByTarget& targets) {
+    const bool in_place = options.folders.size() == 1 &&
+                          std::all_of(targets.begin(), targets.end(),
+                                      [&](const auto& target) { return is_at(target.second, options.folders[0]); });
+    return in_place ? options.folders[0] : "report";
+}
+
+struct Gathered {
+    StoredRun run;
+    ResultTable results;
+    Descriptor lock;
+};
+
+Gathered gather(const std::vector<StoredRun>& runs, const Path& out, bool brief) {
+    const Path folder = out / runs[0].record.target.text();
+    if (runs.size() == 1 && (brief || is_at(runs, out))) {
+        require_all_shards(runs);
+        return {runs[0], read_results(runs[0]), lock_folder(folder)};
+    }
+    if (brief)
+        throw InputError(
+            fmt::format("{} has several runs; merge them without --brief first", runs[0].record.target.text()));
+    FinishedRun merged = merge_runs(runs, folder);
+    ResultTable results = std::move(merged.writer->table);
+    merged.writer.reset();
+    return {merged.run, std::move(results), lock_folder(folder)};
+}
+
+}  // namespace
+
+std::string publish(const PublishOptions& options, const Installation& installation) {
+    RunsByTarget runs;
+    for (const Path& folder : options.folders) {
+        for (StoredRun& run : find_runs(folder)) {
+            require_finished(run);
+            runs[run.record.target].push_back(std::move(run));
+        }
+    }
+    const Path out = options.out.empty() ? default_out(options, runs) : options.out;
+    if (exists(out / "README.md") && !read_text(out / "README.md").starts_with(index_title)) {
+        throw InputError(fmt::format("{} is not a bcast report and would be replaced; choose another --out",
+                                     (out / "README.md").string()));
+    }
+    std::deque<Gathered> gathered;
+    std::vector<TargetResults> targets;
+    std::string summary = table_head({"Target", "Suites", "Results", "Gate"});
+    std::string message;
+    for (const auto& [name, its_runs] : runs) {
+        const Gathered& each = gathered.emplace_back(gather(its_runs, out, options.brief));
+        const Path folder = out / name.text();
+        const Assessment assessment =
+            assess(each.run, each.results, load_baseline(options.expected, name), installation);
+        std::vector<Finding> findings = options.brief ? findings_in(each.results) : write_reports(assessment);
+        if (options.brief) write_file(folder / "report.md", target_report(assessment, findings, false));
+        const RunRecord& record = each.run.record;
+        const char* part = record.filter.empty() ? "" : ", filtered";
+        summary += table_row({fmt::format("[{0}]({0}/report.md)", name.text()),
+                              code(join(names_in(record.suites), ", ")) + part, counts_text(each.results.counts()),
+                              verdict_text(assessment)});
+        message +=
+            fmt::format("{}: {}. {}\n", name.text(), counts_text(each.results.counts()), verdict_text(assessment));
+        if (each.results.size() == 0) continue;
+        write_file(folder / "ops.md",
+                   ops_markdown(targets.emplace_back(TargetResults{record, each.results, std::move(findings)})));
+        if (!options.brief) write_backend_ops(folder / "test-backend-ops.csv", name, each.results);
+    }
+    auto page = std::async(std::launch::async, [&] {
+        write_file(out / "index.html", html_page(targets, read_text(installation.templates() / "page.html.in")));
+    });
+    const std::string history = history_markdown(targets);
+    page.get();
+    if (!history.empty()) write_file(out / "history.md", history);
+    write_file(
+        out / "README.md",
+        fmt::format(
+            "{}\nA cell links to its findings. [index.html](index.html) has heat maps of the shapes.{}\n\n{}\n## "
+            "Targets\n\n{}",
+            index_title,
+            history.empty() ? "" : " [history.md](history.md) has each finding's first bad and first good release.",
+            matrix_markdown(targets), summary));
+    return message +
+           fmt::format("Matrix: {}\nPage: {}\n", (out / "README.md").string(), (out / "index.html").string()) +
+           (history.empty() ? ""
+                            : fmt::format("First bad and first good releases: {}\n", (out / "history.md").string()));
+}
+
+}  // namespace bcast
