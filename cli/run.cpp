@@ -24,7 +24,7 @@ void print_outcomes(const StoredRun& run) {
 
 bool can_run(const Target& target) {
     try {
-        if (target.pace != Pace::forks) WorkerProcess(target, {}).describe();
+        if (target.overhead != Overhead::none) WorkerProcess(target, {}).describe();
         return true;
     } catch (const Unavailable&) {
         return false;

@@ -106,8 +106,9 @@ std::vector<Option> operator+(std::vector<Option> some, const std::vector<Option
 std::vector<Target> chosen_targets(const std::vector<std::string>& names, const Installation& installation) {
     std::vector<Target> all = installation.targets();
     if (names.empty()) {
-        std::erase_if(all,
-                      [](const Target& target) { return !target.lack.empty() || target.pace == Pace::slow_cases; });
+        std::erase_if(all, [](const Target& target) {
+            return !target.why_absent.empty() || target.overhead == Overhead::per_net;
+        });
         if (all.empty())
             throw InputError(
                 "no target to run by default; see bcast targets, and name one with --target or add one with "

@@ -8,7 +8,7 @@
 namespace bcast {
 namespace {
 
-constexpr size_t steps_a_temper = 2;
+constexpr size_t steps_a_strategy = 2;
 constexpr size_t longest_rule = 12;
 
 struct Partial {
@@ -20,7 +20,7 @@ struct Partial {
 struct Step {
     const Partial* from;
     Split split;
-    Temper temper;
+    Strategy strategy;
     double merit;
 };
 
@@ -84,9 +84,9 @@ private:
                 best_ = partial.splits;
                 best_.push_back(*choice.pure);
             }
-            for (const Temper temper : tempers) {
-                const auto& split = choice.promising[static_cast<size_t>(temper)];
-                if (split) steps.push_back({&partial, *split, temper, merit(temper, start_, split->kept)});
+            for (const Strategy strategy : strategies) {
+                const auto& split = choice.promising[static_cast<size_t>(strategy)];
+                if (split) steps.push_back({&partial, *split, strategy, merit(strategy, start_, split->kept)});
             }
         }
         partial.columns = std::move(varying);
@@ -97,12 +97,12 @@ private:
         std::stable_sort(steps.begin(), steps.end(),
                          [](const Step& left, const Step& right) { return left.merit > right.merit; });
         std::vector<Partial> next;
-        std::array<size_t, tempers.size()> taken{};
+        std::array<size_t, strategies.size()> taken{};
         for (const Step& step : steps) {
             // Equal tallies are nearly always the same rows in other words.
             const auto is_same = [&](const Partial& other) { return other.splits.back().kept == step.split.kept; };
-            size_t& count = taken[static_cast<size_t>(step.temper)];
-            if (count == steps_a_temper || std::any_of(next.begin(), next.end(), is_same)) continue;
+            size_t& count = taken[static_cast<size_t>(step.strategy)];
+            if (count == steps_a_strategy || std::any_of(next.begin(), next.end(), is_same)) continue;
             ++count;
             next.push_back(take(table_, step));
         }

@@ -35,8 +35,8 @@ public:
         if (kept.unwanted == 0) {
             if (!choice.pure || kept.wanted > choice.pure->kept.wanted) choice.pure = split();
         } else if (purity(kept) > purity(all_)) {
-            for (size_t i = 0; i < tempers.size(); ++i) {
-                const double offered = merit(tempers[i], all_, kept);
+            for (size_t i = 0; i < strategies.size(); ++i) {
+                const double offered = merit(strategies[i], all_, kept);
                 if (offered <= best_merits_[i]) continue;
                 best_merits_[i] = offered;
                 choice.promising[i] = split();
@@ -49,7 +49,7 @@ public:
 private:
     uint32_t column_;
     Tally all_;
-    std::array<double, tempers.size()> best_merits_{};
+    std::array<double, strategies.size()> best_merits_{};
 };
 
 void offer_numbers(Chooser& chooser, std::span<const uint16_t> codes, std::span<const Tally> tallies, Tally present) {
@@ -79,11 +79,12 @@ void offer_words(Chooser& chooser, std::vector<uint16_t>& codes, std::span<const
 
 }  // namespace
 
-double merit(Temper temper, Tally before, Tally after) {
+double merit(Strategy strategy, Tally before, Tally after) {
     const double wanted = after.wanted;
-    if (temper == Temper::bold) return wanted * std::log(purity(after) / purity(before));  // FOIL's information gain.
+    if (strategy == Strategy::bold)
+        return wanted * std::log(purity(after) / purity(before));  // FOIL's information gain.
     // Wanted rows for each unwanted one, which a few rows cannot make large.
-    return wanted / (after.unwanted + (temper == Temper::balanced ? 2 + before.wanted / 8.0 : 3.0));
+    return wanted / (after.unwanted + (strategy == Strategy::balanced ? 2 + before.wanted / 8.0 : 3.0));
 }
 
 bool Split::accepts(const Column& of, uint16_t code) const {

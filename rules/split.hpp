@@ -27,14 +27,14 @@ struct Split {
 
 /// Ways to weigh wanted rows against purity. Gain alone can chip at a mixed set for ever; caution alone settles for
 /// small rules.
-enum class Temper : uint8_t { bold, balanced, cautious };
-constexpr std::array<Temper, 3> tempers{Temper::bold, Temper::balanced, Temper::cautious};
+enum class Strategy : uint8_t { bold, balanced, cautious };
+constexpr std::array<Strategy, 3> strategies{Strategy::bold, Strategy::balanced, Strategy::cautious};
 
-double merit(Temper temper, Tally before, Tally after);
+double merit(Strategy strategy, Tally before, Tally after);
 
 struct SplitChoice {
-    std::array<std::optional<Split>, tempers.size()> promising;  ///< Of those that keep some unwanted rows.
-    std::optional<Split> pure;                                   ///< Keeps the most wanted rows and no unwanted one.
+    std::array<std::optional<Split>, strategies.size()> promising;  ///< Of those that keep some unwanted rows.
+    std::optional<Split> pure;                                      ///< Keeps the most wanted rows and no unwanted one.
 };
 
 /// The best conditions on a column, given the tally for each of its values.

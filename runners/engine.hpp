@@ -66,17 +66,17 @@ public:
     EngineTraits traits;
 };
 
-/// How the supervisor should treat a device.
-enum class Pace : uint8_t {
-    forks,       ///< Opening it starts no thread, so warm processes can be forked.
-    slow_start,  ///< It must be opened anew in each process, and more processes do not help.
-    slow_cases,  ///< It must be opened anew in each process, and compiles each net.
+/// What is slow on a device, which decides how the supervisor spends processes and nets.
+enum class Overhead : uint8_t {
+    none,         ///< Opening it starts no thread, so warm processes can be forked.
+    per_process,  ///< It must be opened anew in each process, and more processes do not help.
+    per_net,      ///< It must be opened anew in each process, and compiles each net.
 };
 
 struct DeviceEntry {
     std::string name;
-    Pace pace = Pace::forks;
-    std::string lack = {};  ///< If this build of the engine lacks the device, why.
+    Overhead overhead = Overhead::none;
+    std::string why_absent = {};  ///< If this build of the engine lacks the device, why.
 };
 
 struct Runner {

@@ -57,7 +57,7 @@ onnx::NodeProto with_callers_attributes(onnx::NodeProto node, const onnx::NodePr
 
 class Walk {
 public:
-    Walk(const onnx::ModelProto& model, const Extents& extents, const std::function<void(const Sighting&)>& report)
+    Walk(const onnx::ModelProto& model, const Extents& extents, const std::function<void(const VisitedNode&)>& report)
         : extents_(extents), report_(report) {
         for (const onnx::FunctionProto& function : model.functions())
             functions_[{function.domain(), function.name()}] = &function;
@@ -232,7 +232,7 @@ private:
     }
 
     const Extents& extents_;
-    const std::function<void(const Sighting&)>& report_;
+    const std::function<void(const VisitedNode&)>& report_;
     std::map<std::pair<std::string, std::string>, const onnx::FunctionProto*> functions_;
     size_t nodes_seen_ = 0;
 };
@@ -247,7 +247,7 @@ std::string symbol_of(const onnx::ValueInfoProto& input, int axis) {
 }
 
 void walk_model(const onnx::ModelProto& model, const Extents& extents,
-                const std::function<void(const Sighting&)>& report) {
+                const std::function<void(const VisitedNode&)>& report) {
     Walk(model, extents, report)
         .graph(model.graph(), {nullptr, "", opset_in(model.opset_import(), newest_known_opset()), 0}, {});
 }

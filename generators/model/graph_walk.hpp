@@ -8,7 +8,7 @@
 namespace bcast {
 
 /// An elementwise node, with what is known around it.
-struct Sighting {
+struct VisitedNode {
     std::string name;
     const onnx::NodeProto& node;
     int opset;
@@ -23,6 +23,6 @@ std::string symbol_of(const onnx::ValueInfoProto& input, int axis);
 /// Infers shapes node by node, through subgraphs and functions, and reports the elementwise nodes. They come in the
 /// same order whatever the extents.
 void walk_model(const onnx::ModelProto& model, const Extents& extents,
-                const std::function<void(const Sighting&)>& report);
+                const std::function<void(const VisitedNode&)>& report);
 
 }  // namespace bcast

@@ -23,8 +23,8 @@ constexpr int64_t most_channels = 4096;
 constexpr int64_t larger_batch = 2;
 constexpr int64_t larger_extent = 64;
 
-Operand operand_of(const Sighting& sighting, const Op& op, size_t position) {
-    const Known& value = *sighting.inputs[position];
+Operand operand_of(const VisitedNode& visited, const Op& op, size_t position) {
+    const Known& value = *visited.inputs[position];
     const char letter = operand_letter(position);
     if (!value.shape) throw InputError(fmt::format("the shape of operand {} cannot be inferred", letter));
     const TypeInfo* type = find_onnx_type(value.type);
@@ -47,16 +47,16 @@ void try_to(Case& item, Change change) {
     if (flaw_of(changed).empty()) item = std::move(changed);
 }
 
-void add_producers(Case& item, const Sighting& sighting) {
+void add_producers(Case& item, const VisitedNode& visited) {
     const size_t main = &item.main_operand() - item.operands.data();
     for (size_t i = 0; i < item.operands.size(); ++i) {
         const Shape shape = item.operands[i].shape;
-        const std::string& producer = sighting.inputs[i]->producer;
+        const std::string& producer = visited.inputs[i]->producer;
         const auto set = [&](Source source) {
             try_to(item, [&](Case& changed) { changed.operands[i].source = source; });
         };
         if (item.operands[i].source == Source::constant) continue;
-        if (i > main && sighting.inputs[i] == sighting.inputs[main])
+        if (i > main && visited.inputs[i] == visited.inputs[main])
             set(Source::same);
         else if (producer == "Conv" && shape.size() > 1 && shape[1] <= most_channels)
             set(Source::conv);
@@ -68,14 +68,13 @@ void add_producers(Case& item, const Sighting& sighting) {
 }
 
 /// Only where a case's consumer is like the real one, or it could fail for a reason that the model lacks.
-std::string_view consumer_of(const Case& item, const Sighting& sighting) {
-    if (sighting.consumer == nullptr) return "nothing";
-    const std::string& op = sighting.consumer->op_type();
+std::string_view consumer_of(const Case& item, const VisitedNode& visited) {
+    if (visited.consumer == nullptr) return "nothing";
+    const std::string& op = visited.consumer->op_type();
     if (op == "Relu") return "relu";
-    if (const auto* axis = attribute_of(*sighting.consumer, "axis");
-        op == "Concat" && axis != nullptr && axis->i() == 1)
+    if (const auto* axis = attribute_of(*visited.consumer, "axis"); op == "Concat" && axis != nullptr && axis->i() == 1)
         return "concat";
-    const Known* other = sighting.consumer_other;
+    const Known* other = visited.consumer_other;
     if ((op == "Add" || op == "Mul") && other != nullptr && other->constant &&
         other->shape == item.operands.back().shape)
         return op == "Add" ? "add" : "mul";
@@ -90,16 +89,16 @@ void require_modern_slope(const Case& item) {
 }
 
 /// Throws InputError with the reason if the node has no case.
-std::string case_id_of(const Sighting& sighting) {
+std::string case_id_of(const VisitedNode& visited) {
     Case item;
-    item.op = elementwise_op(sighting.node);
-    if (attribute_of(sighting.node, "axis") != nullptr)
+    item.op = elementwise_op(visited.node);
+    if (attribute_of(visited.node, "axis") != nullptr)
         throw InputError("it broadcasts along an axis, as before opset 7");
-    const size_t count = sighting.inputs.size();
+    const size_t count = visited.inputs.size();
     if (count < item.op->min_operands() || count > item.op->most_operands())
         throw InputError(fmt::format("a case cannot have its {}", counted(count, "operand")));
-    for (size_t i = 0; i < count; ++i) item.operands.push_back(operand_of(sighting, *item.op, i));
-    if (sighting.opset < 7 && item.op->name == "prelu") require_modern_slope(item);
+    for (size_t i = 0; i < count; ++i) item.operands.push_back(operand_of(visited, *item.op, i));
+    if (visited.opset < 7 && item.op->name == "prelu") require_modern_slope(item);
     parse_case(to_id(item));
     const auto output = item.output_shape();
     if (!output) throw InputError(fmt::format("its shapes {} are incompatible", shapes_text(item)));
@@ -110,8 +109,8 @@ std::string case_id_of(const Sighting& sighting) {
         item.set_key("after", "concat");
         return to_id(item);
     }
-    add_producers(item, sighting);
-    try_to(item, [&](Case& changed) { changed.set_key("after", consumer_of(item, sighting)); });
+    add_producers(item, visited);
+    try_to(item, [&](Case& changed) { changed.set_key("after", consumer_of(item, visited)); });
     return to_id(item);
 }
 
@@ -150,11 +149,11 @@ ModelCases cases_of_model(const Path& file, const Extents& given) {
     ModelCases found;
     for (const Extents& extents : extents_to_try(model.graph(), given, found.notes)) {
         size_t position = 0;
-        walk_model(model, extents, [&](const Sighting& sighting) {
-            if (position == found.nodes.size()) found.nodes.push_back({sighting.name, sighting.node.op_type(), {}, {}});
+        walk_model(model, extents, [&](const VisitedNode& visited) {
+            if (position == found.nodes.size()) found.nodes.push_back({visited.name, visited.node.op_type(), {}, {}});
             ModelNode& node = found.nodes[position++];
             try {
-                const std::string id = case_id_of(sighting);
+                const std::string id = case_id_of(visited);
                 if (node.ids.empty() || node.ids.back() != id) node.ids.push_back(id);
             } catch (const InputError& reason) {
                 node.unchecked = reason.what();

@@ -151,10 +151,10 @@ private:
 std::vector<DeviceEntry> devices() {
     std::vector<DeviceEntry> entries;
     for (const auto& [name, device] : registered_devices())
-        entries.push_back({name, name == "cpu" ? Pace::forks : Pace::slow_start});
+        entries.push_back({name, name == "cpu" ? Overhead::none : Overhead::per_process});
     // A worker may be built on a machine that lacks the GPU which it will run on.
     for (const char* name : {"cuda", "vulkan"}) {
-        if (find_named(entries, name) == nullptr) entries.push_back({name, Pace::slow_start});
+        if (find_named(entries, name) == nullptr) entries.push_back({name, Overhead::per_process});
     }
     return entries;
 }

@@ -209,12 +209,12 @@ std::vector<DeviceEntry> devices() {
         const std::string device = device_of(provider);
         // The Azure provider calls remote models and has no kernels.
         if (device != "azure")
-            entries.push_back({device, device == "cpu"    ? Pace::forks
-                                       : device == "cuda" ? Pace::slow_start
-                                                          : Pace::slow_cases});
+            entries.push_back({device, device == "cpu"    ? Overhead::none
+                                       : device == "cuda" ? Overhead::per_process
+                                                          : Overhead::per_net});
     }
     if (std::none_of(entries.begin(), entries.end(), [](const DeviceEntry& entry) { return entry.name == "cuda"; })) {
-        entries.push_back({"cuda", Pace::slow_start, "this build of ONNX Runtime has no CUDA provider"});
+        entries.push_back({"cuda", Overhead::per_process, "this build of ONNX Runtime has no CUDA provider"});
     }
     return entries;
 }

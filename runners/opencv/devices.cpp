@@ -153,16 +153,16 @@ std::vector<Placement> by_launch(const Device& /*device*/, const Evidence& evide
 
 std::vector<Device> devices() {
     std::vector<Device> all{
-        {"cpu", DNN_BACKEND_OPENCV, DNN_TARGET_CPU, Pace::forks, "", open_cpu, on_cpu},
-        {"cuda", DNN_BACKEND_CUDA, DNN_TARGET_CUDA, Pace::slow_start, "cuDNN", open_cuda, by_dump},
-        {"cuda-fp16", DNN_BACKEND_CUDA, DNN_TARGET_CUDA_FP16, Pace::slow_start, "cuDNN", open_cuda, by_dump},
-        {"opencl", DNN_BACKEND_OPENCV, DNN_TARGET_OPENCL, Pace::slow_cases, "OpenCL", open_opencl, by_launch},
-        {"vulkan", DNN_BACKEND_VKCOM, DNN_TARGET_VULKAN, Pace::slow_cases, "Vulkan", open_vulkan, by_dump},
-        {"openvino", DNN_BACKEND_INFERENCE_ENGINE, DNN_TARGET_CPU, Pace::slow_cases, "OpenVINO", open_openvino,
+        {"cpu", DNN_BACKEND_OPENCV, DNN_TARGET_CPU, Overhead::none, "", open_cpu, on_cpu},
+        {"cuda", DNN_BACKEND_CUDA, DNN_TARGET_CUDA, Overhead::per_process, "cuDNN", open_cuda, by_dump},
+        {"cuda-fp16", DNN_BACKEND_CUDA, DNN_TARGET_CUDA_FP16, Overhead::per_process, "cuDNN", open_cuda, by_dump},
+        {"opencl", DNN_BACKEND_OPENCV, DNN_TARGET_OPENCL, Overhead::per_net, "OpenCL", open_opencl, by_launch},
+        {"vulkan", DNN_BACKEND_VKCOM, DNN_TARGET_VULKAN, Overhead::per_net, "Vulkan", open_vulkan, by_dump},
+        {"openvino", DNN_BACKEND_INFERENCE_ENGINE, DNN_TARGET_CPU, Overhead::per_net, "OpenVINO", open_openvino,
          by_support},
     };
     if (has_two_engines)
-        all.push_back({"cpu-classic", DNN_BACKEND_OPENCV, DNN_TARGET_CPU, Pace::forks, "", open_cpu, on_cpu});
+        all.push_back({"cpu-classic", DNN_BACKEND_OPENCV, DNN_TARGET_CPU, Overhead::none, "", open_cpu, on_cpu});
     return all;
 }
 
@@ -174,7 +174,7 @@ std::string build_setting(std::string_view name) {
     return {};
 }
 
-std::string lack_of(const Device& device) {
+std::string why_absent(const Device& device) {
     if (device.build_line.empty() || build_setting(device.build_line).starts_with("YES")) return {};
     return "this build of OpenCV has no " +
            std::string(device.backend == DNN_BACKEND_CUDA ? "CUDA" : device.build_line) + " backend";

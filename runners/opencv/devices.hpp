@@ -24,7 +24,7 @@ struct Device {
     std::string_view name;
     cv::dnn::Backend backend;
     cv::dnn::Target target;
-    Pace pace;
+    Overhead overhead;
     std::string_view build_line;  ///< The line of OpenCV's build information that says whether it has the backend.
     OpenedDevice (*open)(const Device&);
     std::vector<Placement> (*placements)(const Device&, const Evidence&);
@@ -33,7 +33,7 @@ struct Device {
 std::vector<Device> devices();
 
 /// Why this build of OpenCV lacks a device, if it does.
-std::string lack_of(const Device& device);
+std::string why_absent(const Device& device);
 
 /// What follows "`name`:" in OpenCV's build information.
 std::string build_setting(std::string_view name);

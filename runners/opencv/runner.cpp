@@ -145,7 +145,7 @@ public:
         traits.limits = {!has_real_tensors, !has_real_tensors};
         traits.keys = {"opt", "threads", "via"};
         if (!has_real_tensors) traits.keys.emplace_back("feed");
-        traits.share = device.pace == Pace::forks ? 8 : device.pace == Pace::slow_start ? 128 : 1;
+        traits.share = device.overhead == Overhead::none ? 8 : device.overhead == Overhead::per_process ? 128 : 1;
     }
 
     Description describe() const override {
@@ -210,7 +210,7 @@ int main(int argc, char** argv) {
         std::vector<DeviceEntry> entries;
         entries.reserve(devices.size());
         for (const opencv::Device& device : devices)
-            entries.push_back({std::string(device.name), device.pace, lack_of(device)});
+            entries.push_back({std::string(device.name), device.overhead, why_absent(device)});
         return entries;
     };
     runner.open = [&](const std::string& name) {

@@ -216,7 +216,9 @@ int main(int argc, char** argv) {
     using namespace bcast;
     const std::string build = openvino::build_number();
     // Named outright: AUTO would quietly choose the CPU.
-    const auto devices = [] { return std::vector<DeviceEntry>{{"cpu", Pace::slow_cases}, {"gpu", Pace::slow_cases}}; };
+    const auto devices = [] {
+        return std::vector<DeviceEntry>{{"cpu", Overhead::per_net}, {"gpu", Overhead::per_net}};
+    };
     const auto open = [](const std::string& device) { return std::make_unique<openvino::CoreEngine>(device); };
     return worker_main(argc, argv, {"openvino", build.substr(0, build.find('-')), devices, open});
 }

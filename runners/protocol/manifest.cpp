@@ -12,11 +12,11 @@ namespace {
 
 Target parse_target(std::string_view line, const Path& folder) {
     const auto fields = split(line, '\t');
-    const auto pace = fields.size() >= 3 ? parse_integer(fields[1]) : std::nullopt;
+    const auto overhead = fields.size() >= 3 ? parse_integer(fields[1]) : std::nullopt;
     const auto min_rank = fields.size() >= 3 ? parse_integer(fields[2]) : std::nullopt;
-    if (!pace || !min_rank)
+    if (!overhead || !min_rank)
         throw InputError(fmt::format("{} is damaged; build its worker again", (folder / manifest_file).string()));
-    return {TargetName::parse(fields[0]), static_cast<Pace>(*pace), static_cast<size_t>(*min_rank),
+    return {TargetName::parse(fields[0]), static_cast<Overhead>(*overhead), static_cast<size_t>(*min_rank),
             fields.size() > 3 ? std::string(fields[3]) : "", folder / worker_file};
 }
 
@@ -26,8 +26,8 @@ std::string manifest_text(const Runner& runner, std::string_view label) {
     std::string text;
     for (const DeviceEntry& device : runner.devices()) {
         const TargetName name{runner.engine, {}, runner.version, std::string(label), device.name};
-        text += fmt::format("{}\t{}\t{}\t{}\n", TargetName::parse(name.text()).text(), static_cast<int>(device.pace),
-                            runner.min_rank, one_line(device.lack, 200));
+        text += fmt::format("{}\t{}\t{}\t{}\n", TargetName::parse(name.text()).text(),
+                            static_cast<int>(device.overhead), runner.min_rank, one_line(device.why_absent, 200));
     }
     return text;
 }

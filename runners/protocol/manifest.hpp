@@ -9,9 +9,9 @@ namespace bcast {
 /// A device of one build of an engine.
 struct Target {
     TargetName name;
-    Pace pace = Pace::forks;
+    Overhead overhead = Overhead::none;
     size_t min_rank = 0;
-    std::string lack;
+    std::string why_absent;
     Path worker;
 };
 

@@ -18,7 +18,7 @@ constexpr size_t fresh_processes_when_slow = 3;
 BatchJudge::BatchJudge(const Target& target, WorkerOptions options, bool isolate)
     : wrapped_(!options.wrap.empty()),
       worker_(target, std::move(options)),
-      pace_(target.pace),
+      overhead_(target.overhead),
       min_rank_(target.min_rank),
       isolate_(isolate) {}
 
@@ -149,7 +149,7 @@ void BatchJudge::settle(Ids ids, const std::vector<Sighting>& seen, std::vector<
     for (size_t i = 0; i < seen.size(); ++i) {
         const Outcome& outcome = seen[i].outcome;
         const bool deserves_process = outcome.status == Status::crash || outcome.status == Status::timeout ||
-                                      pace_ == Pace::forks || lone.size() < fresh_processes_when_slow;
+                                      overhead_ == Overhead::none || lone.size() < fresh_processes_when_slow;
         if (may_be_chance(outcome.status)) {
             (deserves_process ? lone : together).push_back(i);
         } else if (outcome.status != Status::runtime_error) {

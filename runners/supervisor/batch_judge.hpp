@@ -45,7 +45,7 @@ private:
 
     bool wrapped_;
     WorkerProcess worker_;
-    Pace pace_;
+    Overhead overhead_;
     size_t min_rank_;
     bool isolate_;
     int64_t bytes_ = 0;

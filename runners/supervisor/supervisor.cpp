@@ -16,8 +16,8 @@ namespace {
 /// A batch ends once its cases hold this much, so that large cases spread over the workers.
 constexpr int64_t batch_bytes = 256 << 20;
 
-size_t batch_cases(Pace pace) {
-    return pace == Pace::slow_cases ? 256 : pace == Pace::slow_start ? max_batch_cases : 2048;
+size_t batch_cases(Overhead overhead) {
+    return overhead == Overhead::per_net ? 256 : overhead == Overhead::per_process ? max_batch_cases : 2048;
 }
 
 /// Our operands, the engine's copies, which may be of a wider type, and the copies in a model's constants.
@@ -78,7 +78,7 @@ private:
         Job job;
         int64_t bytes = 0;
         size_t text = 0;
-        while (job.results.size() < batch_cases(target_.pace) && bytes < batch_bytes && text < max_batch_text) {
+        while (job.results.size() < batch_cases(target_.overhead) && bytes < batch_bytes && text < max_batch_text) {
             auto selected = stream_.next();
             if (!selected) break;
             Result& result = job.results.emplace_back(
@@ -160,7 +160,9 @@ Supervisor::Supervisor(const Target& target, RunOptions options)
       description_(first_judge_.describe()) {}
 
 bool Supervisor::run(const Selection& selection, const std::function<void(const Result&)>& take) {
-    const size_t jobs = options_.jobs > 0 ? options_.jobs : target_.pace == Pace::slow_start ? 1 : usable_cores();
+    const size_t jobs = options_.jobs > 0                           ? options_.jobs
+                        : target_.overhead == Overhead::per_process ? 1
+                                                                    : usable_cores();
     Schedule schedule(selection, target_, options_, jobs, take);
     {
         std::vector<std::jthread> threads;

@@ -144,13 +144,14 @@ Attempt WorkerProcess::carry_out(Command command, Seconds time_limit) {
     send(socket_.get(), &command, 1, MSG_NOSIGNAL);
     Attempt attempt;
     // Loading libraries and opening a device are not charged to the first case.
-    auto deadline = Clock::now() + time_limit + (fresh || target_.pace != Pace::forks ? start_limit : Seconds(0));
+    auto deadline =
+        Clock::now() + time_limit + (fresh || target_.overhead != Overhead::none ? start_limit : Seconds(0));
     std::array<pollfd, 2> watched{{{socket_.get(), POLLIN, 0}, {output_.get(), POLLIN, 0}}};
     while (watched[0].revents == 0) {
         poll(watched.data(), watched.size(), poll_milliseconds);
         if (watched[1].revents != 0 && !read_output()) watched[1].fd = -1;
         // A device's first net also sets up its libraries.
-        const bool started = target_.pace == Pace::forks || !journal_.text().empty();
+        const bool started = target_.overhead == Overhead::none || !journal_.text().empty();
         if (started && std::exchange(heartbeat, journal_.heartbeat()) != heartbeat)
             deadline = Clock::now() + time_limit;
         attempt.interrupted = options_.interrupted != nullptr && *options_.interrupted;
@@ -180,7 +181,7 @@ Attempt WorkerProcess::carry_out(Command command, Seconds time_limit) {
 }
 
 Description WorkerProcess::describe() {
-    if (!target_.lack.empty()) throw Unavailable(target_.lack);
+    if (!target_.why_absent.empty()) throw Unavailable(target_.why_absent);
     journal_.begin({}, 0);
     const Attempt attempt = carry_out(Command::describe, options_.time_limit);
     if (attempt.interrupted) throw Interrupted();
@@ -221,7 +222,7 @@ Attempt WorkerProcess::attempt(std::span<const std::string> ids, size_t share_fr
     } catch (const Unavailable& error) {
         throw WorkerError(fmt::format("{} was lost during the run: {}", target_.name.text(), error.what()));
     }
-    if (attempts_++ == 0 && target_.pace == Pace::forks) warm_up();
+    if (attempts_++ == 0 && target_.overhead == Overhead::none) warm_up();
     journal_.begin(ids, share_from);
     const int64_t kills_before = bytes >= large_bytes ? out_of_memory_kills() : INT64_MAX;
     Attempt attempt =

@@ -124,9 +124,9 @@ std::vector<std::optional<Outcome>> passes_together(Engine& engine, const std::v
     return passes;
 }
 
-class Batch {
+class BatchChecker {
 public:
-    Batch(Engine& engine, size_t min_rank, Journal& journal) : engine_(engine), journal_(journal) {
+    BatchChecker(Engine& engine, size_t min_rank, Journal& journal) : engine_(engine), journal_(journal) {
         const std::vector<std::string> ids = journal.take_ids();
         series_.reserve(ids.size());
         for (const std::string& id : ids)
@@ -205,7 +205,7 @@ Checked check_alone(Engine& engine, const TrialSeries& series) {
 }
 
 void check_batch(Engine& engine, size_t min_rank, Journal& journal) {
-    Batch(engine, min_rank, journal).run();
+    BatchChecker(engine, min_rank, journal).run();
 }
 
 }  // namespace bcast

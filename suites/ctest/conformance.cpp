@@ -132,7 +132,7 @@ private:
 };
 
 std::vector<std::string> suites_for(const Target& target, const ConformanceOptions& options) {
-    const bool slow = target.pace == Pace::slow_cases;
+    const bool slow = target.overhead == Overhead::per_net;
     std::vector<std::string> suites = slow ? options.slow_suites : options.suites;
     if (!suites.empty()) return suites;
     suites = slow ? std::vector<std::string>{"smoke"} : std::vector<std::string>{"grid", "grid-onnx", "standard"};
@@ -162,12 +162,12 @@ std::vector<ConformanceTest> conformance_tests(const ConformanceOptions& options
                                                       {"broadcast", name.engine, name.build(), name.device},
                                                       name.text(),
                                                       stage,
-                                                      target.pace == Pace::slow_start,
+                                                      target.overhead == Overhead::per_process,
                                                       std::move(body)});
         };
         add("start", Stage::start, [own] { own->start(); });
         // One skipped test says all there is to say of a device that the build lacks.
-        if (!target.lack.empty()) continue;
+        if (!target.why_absent.empty()) continue;
         for (const Selection& part : *parts)
             add(name_of(part), Stage::cases, [own, &part] {
                 own->run(part);

@@ -123,7 +123,7 @@ private:
 
 int main(int argc, char** argv) {
     using namespace bcast;
-    const auto devices = [] { return std::vector<DeviceEntry>{{"cpu"}, {"gpu", Pace::slow_start}}; };
+    const auto devices = [] { return std::vector<DeviceEntry>{{"cpu"}, {"gpu", Overhead::per_process}}; };
     const auto open = [](const std::string& device) { return std::make_unique<test::FaultyEngine>(device); };
     return worker_main(argc, argv, {"fake", test::setting("VERSION", "1.0.0"), devices, open});
 }
