@@ -50,5 +50,7 @@ CommandEntry repro_command();
 CommandEntry import_command();
 CommandEntry scan_command();
 CommandEntry bench_command();
+CommandEntry confirm_command();
+CommandEntry survey_command();
 
 }  // namespace bcast::cli

@@ -40,8 +40,9 @@ void add_option(CLI::App& app, const Option& option) {
 
 ExitStatus run(int argc, char** argv) {
     std::vector<CommandEntry> entries;
-    for (const auto make : {targets_command, list_command, run_command, explain_command, bless_command, report_command,
-                            diff_command, repro_command, import_command, scan_command, bench_command}) {
+    for (const auto make :
+         {targets_command, list_command, run_command, explain_command, bless_command, report_command, diff_command,
+          repro_command, import_command, scan_command, bench_command, confirm_command, survey_command}) {
         entries.push_back(make());
     }
     CLI::App app("Checks how inference engines broadcast, explains what they get wrong, and gates changes.", "bcast");
@@ -49,7 +50,7 @@ ExitStatus run(int argc, char** argv) {
     app.footer(
         "Examples:\n  bcast run grid --target opencv-4.13.0/cpu\n  bcast explain results\n  bcast run --help\n\n"
         "Exit status: 0 as expected, 1 not as expected, 2 bad usage or input, 77 cannot run here.\n"
-        "Only run, diff, scan and bench give a verdict.");
+        "Only run, diff, scan, bench, confirm and survey give a verdict.");
     app.require_subcommand(0, 1);
     for (CommandEntry& entry : entries) {
         CLI::App* subcommand = app.add_subcommand(entry.name, entry.summary);

@@ -27,12 +27,12 @@ public:
         const RunOptions options = execution_.run_options(context);
         require_memory_for(asked, options);
         BatchJudge judge(target, options.worker, true);
-        const Description description = judge.describe();
+        const Description description = judge.identify();
         Failure failure{asked, judge.judge(asked)};
         if (failure.outcome.status == Status::pass)
             throw InputError(
                 fmt::format("{} passes on {}, so there is nothing to reproduce", to_id(asked), target.name.text()));
-        if (failure.outcome.status == Status::skipped) throw Unavailable(failure.outcome.detail);
+        if (is_left_out(failure.outcome.status)) throw Unavailable(failure.outcome.detail);
         if (!keep_) failure = shrink(judge, failure);
         const std::string id = to_id(failure.item);
         const Path folder = !out_.empty() ? Path(out_)

@@ -10,7 +10,7 @@
 namespace bcast::cli {
 namespace {
 
-/// A few cases were asked for by id, so their outcomes are what the user wants to see.
+/// A few cases were picked out, so their outcomes are what the user wants to see.
 constexpr Row most_printed = 20;
 
 void print_outcomes(const StoredRun& run) {
@@ -39,14 +39,17 @@ public:
                    {"-t,--target", "T", &targets_,
                     "A target's name or a unique prefix; repeatable (default: all that run fast)"},
                    {"-o,--out", "DIR", &out_, "Where results go (default: results, or results-cases with no suite)"},
+                   {"--company", "NETS", &company_,
+                    "Run these nets in one process: A+B,C is a net of A and B, then one of C"},
                    expected_.option()} +
                execution_.options();
     }
 
     ExitStatus run(const Context& context) override {
+        RunOptions options = execution_.run_options(context);
+        if (!company_.empty()) options.company = select_company();
         const Selection selection = cases_.selection(context.installation);
         const std::vector<Target> targets = chosen_targets(targets_, context.installation);
-        const RunOptions options = execution_.run_options(context);
         // A rerun of one case must not replace the results that it was copied from.
         const bool only_ids = selection.suites.front().name == loose_cases;
         if (out_.empty()) out_ = only_ids ? "results-cases" : "results";
@@ -73,11 +76,9 @@ public:
             const Assessment assessment =
                 assess(finished.run, finished.results(), std::move(baselines[i]), context.installation);
             write_reports(assessment);
-            if (only_ids && finished.results().size() <= most_printed) print_outcomes(finished.run);
-            const std::string to_bless =
-                shell_word(finished.run.folder.string()) +
-                (expected_.folder.empty() ? "" : " --expected " + shell_word(expected_.folder));
-            fmt::print("{}Report: {}\n", summary_text(assessment, to_bless),
+            if ((only_ids || selection.filter) && finished.results().size() <= most_printed)
+                print_outcomes(finished.run);
+            fmt::print("{}Report: {}\n", summary_text(assessment, finished.run.folder),
                        (finished.run.folder / "report.md").string());
             std::fflush(stdout);
             statuses.push_back(exit_status(assessment));
@@ -86,11 +87,21 @@ public:
     }
 
 private:
+    Company select_company() {
+        if (!cases_.suites.empty() || !cases_.ids.empty() || !cases_.id_files.empty() || execution_.isolate)
+            throw InputError(
+                "--company names all the cases and their nets, so it goes with no suite, --case or --isolate");
+        Company company = parse_company(company_);
+        for (const Net& net : company) cases_.ids.insert(cases_.ids.end(), net.begin(), net.end());
+        return company;
+    }
+
     SelectionOptions cases_;
     ExecutionOptions execution_;
     ExpectedOption expected_;
     std::vector<std::string> targets_;
     std::string out_;
+    std::string company_;
 };
 
 }  // namespace

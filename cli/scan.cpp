@@ -53,7 +53,9 @@ public:
         std::vector<ScannedTarget> scanned;
         std::vector<ExitStatus> statuses;
         for (const Target& target : ids.empty() ? std::vector<Target>() : targets) {
-            scanned.push_back(scan_target(target, model, options, load_baseline(expected, target.name),
+            const Baseline baseline = load_baseline(expected, target.name);
+            scanned.push_back(scan_target(target, model, options, baseline,
+                                          expected_option(baseline, context.installation),
                                           Path(out_) / target.name.text(), context.command_line));
             statuses.push_back(exit_status(scanned.back()));
         }

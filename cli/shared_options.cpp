@@ -8,6 +8,7 @@
 #include "rules/rule_parser.hpp"
 #include "semantics/case_id.hpp"
 #include "support/error.hpp"
+#include "support/text.hpp"
 
 namespace bcast::cli {
 namespace {
@@ -82,6 +83,10 @@ RunOptions ExecutionOptions::run_options(const Context& context) const {
     }
     if (!wrap.empty()) options.worker.time_limit *= wrapped_slowdown;
     if (timeout) options.worker.time_limit = Seconds(*timeout);
+    std::vector<std::string> typed;
+    if (timeout) typed.push_back(fmt::format("--timeout {}", *timeout));
+    if (!wrap.empty()) typed.push_back("--wrap " + shell_word(wrap));
+    options.as_typed = join(typed, " ");
     return options;
 }
 

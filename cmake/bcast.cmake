@@ -1,10 +1,42 @@
 # The functions that bcast offers to other projects, and uses itself. See docs/gating.md.
 include_guard(GLOBAL)
 
+# A program in a worker's folder, linked against its engine.
+function(_bcast_add_engine_program target file folder)
+    cmake_parse_arguments(PARSE_ARGV 3 arg "" "" "SOURCES;LIBRARIES;INCLUDES")
+    add_executable(${target} ${arg_SOURCES})
+    target_include_directories(${target} SYSTEM PRIVATE ${arg_INCLUDES})
+    target_link_libraries(${target} PRIVATE ${arg_LIBRARIES})
+    # An engine may need a newer C++ library than the compiler's, and brings it along. The old kind of run path
+    # outranks LD_LIBRARY_PATH, so the program cannot pick up another copy of the engine.
+    target_link_options(${target} PRIVATE LINKER:--allow-shlib-undefined LINKER:--disable-new-dtags LINKER:--as-needed)
+    set_target_properties(${target} PROPERTIES OUTPUT_NAME ${file} RUNTIME_OUTPUT_DIRECTORY "$<1:${folder}>"
+        BUILD_RPATH "$ORIGIN/lib")
+endfunction()
+
+# Writes the reproducer with each blank turned into a look-up in replay.txt.
+function(_bcast_write_replay source engine_part)
+    get_property(templates GLOBAL PROPERTY BCAST_TEMPLATES)
+    file(READ "${templates}/reproducer.cpp.in" program)
+    file(READ "${templates}/replay.cpp.in" look_ups)
+    file(READ "${engine_part}" engine)
+    string(REPLACE "@ENGINE@" "${look_ups}\n${engine}" program "${program}")
+    string(REPLACE "@RUNS@" "REPLAY_RUNS" program "${program}")
+    string(REPLACE "@NODES@" [[lines_named("node")]] program "${program}")
+    string(REPLACE "@OPERANDS@" [[lines_named("operands").at(0)]] program "${program}")
+    string(REPLACE "@CONSTANTS@" [[tensors_named("constant")]] program "${program}")
+    string(REPLACE "@OUTPUT_TYPE@" [[Type(number_named("OUTPUT_TYPE"))]] program "${program}")
+    string(REPLACE "@TOLERANCE@" [[number_named("TOLERANCE"), number_named("TOLERANCE", 1), std::stold(word_named("TOLERANCE", 2))]]
+        program "${program}")
+    string(REGEX REPLACE "\"@([A-Za-z]+)@\"" [[word_named("\1")]] program "${program}")
+    string(REGEX REPLACE "@([A-Za-z]+)@" [[number_named("\1")]] program "${program}")
+    file(GENERATE OUTPUT "${source}" CONTENT "${program}")
+endfunction()
+
 # bcast_add_worker(<name> SOURCES <file>... [LIBRARIES <library>...] [INCLUDES <folder>...]
-#                  [REPRODUCER <template>] [LABEL <label>] [WORKERS <folder>])
+#                  [REPRODUCER <template> [REPLAY]] [LABEL <label>] [WORKERS <folder>])
 function(bcast_add_worker name)
-    cmake_parse_arguments(PARSE_ARGV 1 arg "" "REPRODUCER;LABEL;WORKERS" "SOURCES;LIBRARIES;INCLUDES")
+    cmake_parse_arguments(PARSE_ARGV 1 arg "REPLAY" "REPRODUCER;LABEL;WORKERS" "SOURCES;LIBRARIES;INCLUDES")
     if(NOT arg_WORKERS)
         set(arg_WORKERS "${CMAKE_BINARY_DIR}/bcast/workers")
     endif()
@@ -12,14 +44,8 @@ function(bcast_add_worker name)
     string(MD5 place "${arg_WORKERS}")
     string(SUBSTRING "${place}" 0 6 place)
     set(worker "worker-${name}-${place}")
-    add_executable(${worker} ${arg_SOURCES})
-    target_include_directories(${worker} SYSTEM PRIVATE ${arg_INCLUDES})
-    target_link_libraries(${worker} PRIVATE bcast::worker ${arg_LIBRARIES})
-    # An engine may need a newer C++ library than the compiler's, and brings it along. The old kind of run path
-    # outranks LD_LIBRARY_PATH, so the worker cannot pick up another copy of the engine.
-    target_link_options(${worker} PRIVATE LINKER:--allow-shlib-undefined LINKER:--disable-new-dtags LINKER:--as-needed)
-    set_target_properties(${worker} PROPERTIES OUTPUT_NAME bcast-worker RUNTIME_OUTPUT_DIRECTORY "$<1:${folder}>"
-        BUILD_RPATH "$ORIGIN/lib")
+    _bcast_add_engine_program(${worker} bcast-worker "${folder}" SOURCES ${arg_SOURCES} INCLUDES ${arg_INCLUDES}
+        LIBRARIES bcast::worker ${arg_LIBRARIES})
     add_custom_command(TARGET ${worker} POST_BUILD VERBATIM BYPRODUCTS "${folder}/targets.txt"
         COMMAND ${worker} --manifest "${folder}/targets.txt" ${arg_LABEL})
     set_property(GLOBAL PROPERTY BCAST_LAST_WORKER ${worker})
@@ -38,6 +64,15 @@ function(bcast_add_worker name)
         list(REMOVE_DUPLICATES flags)
         list(JOIN flags "\n" flags)
         file(GENERATE OUTPUT "${folder}/compile-flags.txt" CONTENT "${flags}\n-Wl,--allow-shlib-undefined\n")
+    endif()
+    if(arg_REPLAY)
+        set(source "${CMAKE_CURRENT_BINARY_DIR}/replay-${name}.cpp")
+        _bcast_write_replay("${source}" "${folder}/reproducer.cpp.in")
+        _bcast_add_engine_program(replay-${name}-${place} bcast-replay "${folder}" SOURCES "${source}" INCLUDES ${arg_INCLUDES}
+            LIBRARIES ${arg_LIBRARIES} ${CMAKE_DL_LIBS})
+        target_compile_features(replay-${name}-${place} PRIVATE cxx_std_17)
+        target_compile_options(replay-${name}-${place} PRIVATE -O0 -w)
+        set_target_properties(replay-${name}-${place} PROPERTIES EXPORT_COMPILE_COMMANDS OFF)
     endif()
 endfunction()
 

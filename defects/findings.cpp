@@ -30,7 +30,7 @@ size_t Finding::count() const {
 std::vector<Finding> findings_in(const ResultTable& results) {
     GroupNumbers numbers;
     const auto group_of = [&](const ResultTable::Kind& kind) -> uint16_t {
-        if (kind.status == Status::skipped) return any_group;
+        if (is_left_out(kind.status)) return any_group;
         return is_failure(kind.status) ? numbers.number_of(std::string(info(kind.status).name) + kind.message) : 0;
     };
     std::vector<Finding> findings;

@@ -1,9 +1,11 @@
 # A GitHub Actions workflow for a fork of OpenCV: it fails a pull request that makes any broadcast worse than its base.
-# Set the repository variable BCAST_REPOSITORY to the git URL of bcast.
 name: Broadcasting
 on: pull_request
 permissions:
   contents: read
+env:
+  # Put the git URL of bcast here. A pull request from a fork gets no repository variables or secrets.
+  BCAST_REPOSITORY: https://example.org/bcast.git
 
 jobs:
   base-against-branch:
@@ -11,19 +13,17 @@ jobs:
     container: debian:13
     steps:
       - name: Get the tools and bcast
-        env:
-          REPOSITORY: ${{ vars.BCAST_REPOSITORY }}
         run: |
           apt-get update
           apt-get install -y --no-install-recommends build-essential ca-certificates ccache cmake git ninja-build
-          git clone --depth 1 "$REPOSITORY" bcast
-      - uses: actions/checkout@v4
-        with:
-          ref: ${{ github.event.pull_request.base.sha }}
-          path: base
+          git clone --depth 1 "$BCAST_REPOSITORY" bcast
       - uses: actions/checkout@v4
         with:
           path: branch
+          fetch-depth: 2
+      - name: Check out the base
+        # The branch is a merge commit. Its first parent differs from it by this pull request alone.
+        run: git -c safe.directory='*' -C branch worktree add --detach ../base HEAD^1
       - name: Build both sides
         # Each side is built inside its own tree, so that ccache compiles only what the branch changed.
         run: |

@@ -2,6 +2,9 @@
 
 #include <algorithm>
 
+#include "gate/severity.hpp"
+#include "semantics/well_formed.hpp"
+
 namespace bcast {
 namespace {
 
@@ -13,8 +16,21 @@ std::optional<Change> change_between(const ResultTable::Kind& before, const Resu
     const Trend trend = after.status == Status::pass && is_failure(before.status) ? Trend::fixed
                         : is_failure(after.status) && !is_failure(before.status)  ? Trend::broken
                                                                                   : Trend::changed;
-    const bool worse = info(after.status).harm > info(before.status).harm;
+    const bool worse = is_worse(before.status, after.status);
     return Change{trend, std::string(info(before.status).name), std::string(info(after.status).name), worse, {}};
+}
+
+uint64_t count_not_run_again(const ResultTable& older, const ResultTable& newer) {
+    const RowIndex index(newer.cases());
+    uint64_t count = 0;
+    for (Row row = 0, likely = 0; row < older.size(); ++row) {
+        if (is_left_out(older.status(row))) continue;
+        const auto new_row = index.find(older.cases().id(row), likely);
+        if (new_row) likely = *new_row + 1;
+        if (new_row ? newer.status(*new_row) == Status::skipped : why_undefined(older.cases().case_at(row)).empty())
+            ++count;
+    }
+    return count;
 }
 
 }  // namespace
@@ -33,8 +49,14 @@ Difference difference(const ResultTable& older, const ResultTable& newer) {
     for (Row row = 0; row < newer.size(); ++row) {
         if (newer.status(row) == Status::skipped) continue;
         const auto old_row = index.find(newer.cases().id(row), row);
+        if (newer.status(row) == Status::not_applicable ||
+            (old_row && older.status(*old_row) == Status::not_applicable)) {
+            ++result.not_applicable;
+            continue;
+        }
         if (!old_row || older.status(*old_row) == Status::skipped) {
             ++result.only_new;
+            result.only_new_failing += is_checked(newer.status(row)) && is_failure(newer.status(row)) ? 1 : 0;
             continue;
         }
         ++result.compared;
@@ -45,8 +67,7 @@ Difference difference(const ResultTable& older, const ResultTable& newer) {
         if (!is_failure(older.status(*old_row))) breaks[row] = broke ? group : 0;
         others[row] = broke ? 0 : group;
     }
-    const uint64_t ran_before = older.size() - count_of(older.counts(), Status::skipped);
-    result.only_old = ran_before - std::min(ran_before, result.compared);
+    result.only_old = count_not_run_again(older, newer);
     for (Groups* groups : {&breaks, &others}) {
         for (Covering& covering : exact_cover(newer.cases(), std::move(*groups))) {
             Change& change = result.changes[covering.group - 1];

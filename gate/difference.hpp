@@ -21,10 +21,14 @@ struct Change {
 struct Difference {
     std::vector<Change> changes;
     uint64_t compared = 0;
-    uint64_t only_old = 0;
+    uint64_t only_old = 0;  ///< They ran before, and not now.
     uint64_t only_new = 0;
+    uint64_t only_new_failing = 0;  ///< Nothing shows that these failed before.
+    uint64_t not_applicable = 0;    ///< On one side or both.
 
     bool is_worse() const;
+    /// Whether something may have got worse unseen.
+    bool has_gaps() const { return only_old > 0 || only_new_failing > 0; }
 };
 
 Difference difference(const ResultTable& older, const ResultTable& newer);

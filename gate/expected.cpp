@@ -154,15 +154,26 @@ std::string to_text(const Expected& expected) {
     return text;
 }
 
+void adopt_former_section(Expected& expected, const std::string& suite, const std::string& former,
+                          std::string_view edition) {
+    const auto section = expected.sections.find(former);
+    if (expected.sections.contains(suite) || section == expected.sections.end() || section->second.is_outdated(edition))
+        return;
+    expected.sections[suite] = section->second;
+    // With no edition it may be another suite's too.
+    if (!section->second.edition.empty()) expected.sections.erase(section);
+}
+
 Path expected_file_of(const TargetName& target) {
     return target.text() + ".txt";
 }
 
 Baseline load_baseline(const Path& folder, const TargetName& target) {
     const auto holder = holder_of(folder, target);
-    if (!holder) return {};
+    if (!holder) return {{}, folder, ""};
     const Path file = folder / expected_file_of(*holder);
-    return {parse_expected(read_text(file), file.string()), expected_file_of(*holder).string(), *holder != target};
+    return {parse_expected(read_text(file), file.string()), folder, expected_file_of(*holder).string(),
+            *holder != target};
 }
 
 }  // namespace bcast

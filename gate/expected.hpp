@@ -57,9 +57,14 @@ struct Expected {
 Expected parse_expected(std::string_view text, std::string_view source);
 std::string to_text(const Expected& expected);
 
+/// Gives a suite with no section the one under its former name, if that can be its own.
+void adopt_former_section(Expected& expected, const std::string& suite, const std::string& former,
+                          std::string_view edition);
+
 /// The expected file that holds a target.
 struct Baseline {
     Expected expected;
+    Path folder;
     std::string file;  ///< Within the expected folder. Empty if there is none.
     bool borrowed = false;
     std::vector<std::string> outdated = {};  ///< The suites whose general rules were set aside.

@@ -58,7 +58,8 @@ std::vector<StatusSet> allowed_outcomes(const ResultTable& results, const Expect
 }
 
 std::optional<Deviation> deviation_of(Status status, StatusSet allowed) {
-    if (allows(allowed, status) || status == Status::skipped || status == Status::claimed) return std::nullopt;
+    if (allows(allowed, status) || is_left_out(status) || status == Status::claimed) return std::nullopt;
+    if (status == Status::unproved && allows(allowed, Status::fallback)) return std::nullopt;
     if (status == Status::pass) return Deviation::unexpected_pass;
     return allowed == only(Status::pass) ? Deviation::new_failure : Deviation::other_failure;
 }

@@ -94,6 +94,7 @@ std::optional<Case> CaseSpace::at(uint64_t index) const {
     }
     for (const Shape& shape : shapes) require_within_limits(shape);
     if (item.output_shape().has_value() == block_->invalid || !flaw_of(item).empty()) return std::nullopt;
+    if (!block_->keeps_undefined && !why_undefined(item).empty()) return std::nullopt;
     if (block_->filter && !block_->filter->matches(item, to_id(item))) return std::nullopt;
     return item;
 }

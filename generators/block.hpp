@@ -22,6 +22,7 @@ struct Block {
     uint64_t sample = 0;   ///< If not 0, so many shape lists are drawn for each op and operand count.
     uint64_t draws = 0;    ///< If not 0, so many whole cases are drawn, each dimension by itself.
     std::optional<Rule> filter;
+    bool keeps_undefined = false;  ///< Cases that ONNX does not define.
 };
 
 /// The value of `then` that stands for a second draw from the block's shapes.

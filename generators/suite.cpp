@@ -23,6 +23,24 @@ Path file_of(const std::string& name, const Path& folder) {
     return folder / (lower(name) + ".toml");
 }
 
+bool is_utf8(const Path& name) try {
+    return !name.u32string().empty();
+} catch (const std::filesystem::filesystem_error&) {
+    return false;
+}
+
+/// It heads a section of expected files and is part of test names. Files of different names get different ones.
+std::string suite_name_of(const Path& file) {
+    const bool keeps_other_scripts = is_utf8(file.stem());
+    std::string name;
+    for (const unsigned char letter : lower(file.stem().string())) {
+        const bool plain = letter < 0x80 ? std::isalnum(letter) != 0 || letter == '_' || letter == '-' || letter == '.'
+                                         : keeps_other_scripts;
+        name += plain ? std::string(1, static_cast<char>(letter)) : fmt::format("%{:02x}", letter);
+    }
+    return name == loose_cases ? name + "-suite" : name;
+}
+
 /// The same however the file is laid out and commented.
 uint64_t hash_of(const toml::node& node) {
     uint64_t hash = 0;
@@ -68,7 +86,9 @@ void read_top_key(Suite& suite, const std::string& key, const toml::node& node, 
                 size += size_of(suite.blocks.emplace_back(read_block(entry)));
                 if (size > static_cast<double>(max_suite_cases))
                     throw InputError(fmt::format("{:.3g} cases are past the limit of 10^9; use sample or draws", size));
-                if (is_barren(suite.blocks.back()))
+                // A table of nothing else is not refused. Its results say why its cases do not apply.
+                suite.blocks.back().keeps_undefined = is_barren(suite.blocks.back());
+                if (suite.blocks.back().keeps_undefined && is_barren(suite.blocks.back()))
                     throw InputError(
                         "this table gives no case; its filter, or its shapes with these sources and keys, leave none. "
                         "Incompatible shapes need invalid = true");
@@ -110,15 +130,17 @@ std::vector<std::string> suite_names(const Path& folder) {
     return names;
 }
 
+std::string former_suite_name(const std::string& source) {
+    std::string name = lower(Path(source).stem().string());
+    std::replace_if(
+        name.begin(), name.end(), [](unsigned char letter) { return std::isalnum(letter) == 0 && letter != '_'; }, '-');
+    return name == loose_cases ? name + "-suite" : name;
+}
+
 Suite load_suite(const std::string& name, const Path& folder) {
     const Path file = file_of(name, folder);
     Suite suite;
-    // The name heads a section of expected files and is part of test names.
-    suite.name = lower(file.stem().string());
-    std::replace_if(
-        suite.name.begin(), suite.name.end(),
-        [](unsigned char letter) { return std::isalnum(letter) == 0 && letter != '_'; }, '-');
-    if (suite.name == loose_cases) suite.name += "-suite";
+    suite.name = suite_name_of(file);
     suite.source = is_path(name) ? std::filesystem::absolute(file).lexically_normal().string() : suite.name;
     read_file(suite, file, folder, 0);
     if (is_path(name) && exists(folder / (suite.name + ".toml")) &&
@@ -143,7 +165,7 @@ void save_suite(const Path& file, const std::string& description, const std::vec
     for (const std::string& id : ids) list.push_back(id);
     std::ostringstream text;
     text << toml::table{{"description", description}, {"ids", list}} << '\n';
-    write_file(file, marked(text.str()));
+    update_file(file, marked(text.str()));
 }
 
 std::vector<Case> parse_case_list(std::string_view text, std::string_view source) {

@@ -21,6 +21,9 @@ struct Suite {
 /// `name` is a suite in `folder`, or the path of a TOML file.
 Suite load_suite(const std::string& name, const Path& folder);
 
+/// What expected files of bcast 0.1 call the suite of this source. Several files may have had the same.
+std::string former_suite_name(const std::string& source);
+
 std::vector<std::string> suite_names(const Path& folder);
 
 /// Writes a suite file that lists these cases.

@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include "reports/markdown.hpp"
+#include "reports/rerun.hpp"
 #include "support/text.hpp"
 
 namespace bcast {
@@ -46,7 +47,7 @@ std::string verdict_text(const Assessment& assessment) {
         return "Partial results, so no verdict." + (parts.empty() ? "" : " So far: " + join(parts, ", ") + ".");
     if (status == ExitStatus::not_as_expected) return "Gate failed: " + join(parts, ", ") + ".";
     if (status == ExitStatus::cannot_run)
-        return "Skipped: nothing was checked, since every case is unsupported or skipped here.";
+        return "Skipped: nothing was checked, since every case is unsupported, skipped or not applicable here.";
     const uint64_t known = assessment.results.checked() - count_of(assessment.results.counts(), Status::pass);
     return known == 0 ? "Gate passed, with no failure."
                       : fmt::format("Gate passed, with {}.", counted(known, "known failure"));
@@ -97,23 +98,25 @@ std::string counts_text(const StatusCounts& counts) {
     return parts.empty() ? "no results" : join(parts, ", ");
 }
 
-std::string deviations_text(const Assessment& assessment, std::string_view bless_arguments) {
-    const CaseTable& cases = assessment.results.cases();
+std::string deviations_text(const Assessment& assessment, const Path& folder_to_bless) {
     std::string text;
     for (size_t kind = 0; kind < deviations.size(); ++kind) {
         const Rows& all = assessment.verdict.deviations[kind];
         if (all.empty()) continue;
         text += tally(assessment.verdict, kind) + ":\n";
         const Rows shown(all.begin(), all.begin() + static_cast<ptrdiff_t>(std::min(all.size(), cases_shown)));
-        std::string rerun = rerun_command(assessment.run.record.target.text(), cases.id(shown.front()));
-        for (const auto& [row, detail] : read_details(assessment.run, shown)) {
-            text += fmt::format("  {}  {}, expected {}{}{}\n", cases.id(row), info(assessment.results.status(row)).name,
+        std::vector<Result> results;
+        for (auto& [row, result] : read_rows(assessment.run, shown)) {
+            const std::string& detail = result.outcome.detail;
+            text += fmt::format("  {}  {}, expected {}{}{}\n", result.id, info(result.outcome.status).name,
                                 statuses_text(assessment.verdict.allowed[row]), detail.empty() ? "" : ": ",
                                 one_line(detail, 200));
-            if (row != shown.front()) rerun += " --case " + cases.id(row);
+            results.push_back(std::move(result));
         }
         if (all.size() > shown.size()) text += fmt::format("  and {} more\n", grouped(all.size() - shown.size()));
-        text += fmt::format("  Rerun: {}\n  {}: bcast bless {}\n", rerun, deviations[kind].advice, bless_arguments);
+        text += fmt::format("  Rerun: {}\n  {}: bcast bless {}{}\n",
+                            rerun_command(assessment.run.record, assessment.expected_option, results),
+                            deviations[kind].advice, shell_word(folder_to_bless.string()), assessment.expected_option);
     }
     return text;
 }

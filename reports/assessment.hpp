@@ -18,7 +18,8 @@ struct Assessment {
     const StoredRun& run;
     const ResultTable& results;
     Baseline baseline;
-    Verdict verdict;  ///< Points into `baseline`.
+    Verdict verdict;              ///< Points into `baseline`.
+    std::string expected_option;  ///< For commands: " --expected DIR", unless that is the default.
 };
 
 ExitStatus exit_status(const Assessment& assessment);
@@ -39,6 +40,6 @@ struct DeviationInfo {
 const DeviationInfo& info(Deviation deviation);
 
 /// The first deviations of each kind, with what to do next. Plain text.
-std::string deviations_text(const Assessment& assessment, std::string_view bless_arguments);
+std::string deviations_text(const Assessment& assessment, const Path& folder_to_bless);
 
 }  // namespace bcast

@@ -14,8 +14,7 @@ constexpr size_t ggml_rank = 4;
 
 std::optional<std::string> parameters_of(const Case& item) {
     const auto known = [](const auto& key) {
-        return key.first == "rule" || key.first == "chain" || key.first == "overlap" ||
-               (key.first == "permute" && key.second == "b");
+        return key.first == "rule" || key.first == "chain" || key.first == "overlap";
     };
     if (item.count(Source::input) != 2 || !std::all_of(item.keys.begin(), item.keys.end(), known)) return std::nullopt;
     const Operand& a = item.operands[0];
@@ -28,9 +27,11 @@ std::optional<std::string> parameters_of(const Case& item) {
         extents.push_back(extent_from_end(b.shape, depth));
         repeats.push_back(extent_from_end(a.shape, depth) / extents.back());
     }
-    return fmt::format("type={},ne=[{}],nr=[{}],nf={},perm1={:d},src_overlap={:d}{}", a.type_name(),
-                       fmt::join(extents, ","), fmt::join(repeats, ","), item.key("chain"), item.has("permute"),
-                       item.has("overlap"),
+    // The tool's operands are two thirds of the tensor that they overlap in.
+    if (item.has("overlap") && extents.back() % 2 != 0) return std::nullopt;
+    if (item.has("overlap")) extents.back() += extents.back() / 2;
+    return fmt::format("type={},ne=[{}],nr=[{}],nf={},perm1=0,src_overlap={:d}{}", a.type_name(),
+                       fmt::join(extents, ","), fmt::join(repeats, ","), item.key("chain"), item.has("overlap"),
                        a.type_name() == b.type_name() ? "" : fmt::format(",type_b={}", b.type_name()));
 }
 
@@ -42,7 +43,7 @@ uint64_t write_backend_ops(const Path& file, const TargetName& target, const Res
     for (Row row = 0; row < results.size(); ++row) {
         const Status status = results.status(row);
         const std::string_view op = results.cases().op(row).name;
-        if (!is_backend_op(op) || status == Status::skipped || status == Status::claimed) continue;
+        if (!is_backend_op(op) || is_left_out(status) || status == Status::claimed) continue;
         if (auto parameters = parameters_of(results.cases().case_at(row)))
             rows.try_emplace({op, std::move(*parameters)}, true).first->second &= status == Status::pass;
     }

@@ -27,6 +27,10 @@ std::vector<Runs> by_target(const std::vector<StoredRun>& runs) {
         if (targets.empty() || targets.back().front()->record.target != run.record.target) targets.emplace_back();
         targets.back().push_back(&run);
     }
+    const auto has_results = [](const StoredRun* run) { return run->record.has_results(); };
+    for (Runs& its : targets) {
+        if (std::any_of(its.begin(), its.end(), has_results)) std::erase_if(its, std::not_fn(has_results));
+    }
     return targets;
 }
 
@@ -42,8 +46,48 @@ std::vector<TargetName> names_of(const std::vector<Runs>& targets) {
 
 ResultTable results_of(const Runs& runs) {
     ResultTable table;
-    for (const StoredRun* run : runs) read_results(*run, table);
+    std::vector<Row> ends;
+    for (const StoredRun* run : runs) {
+        read_results(*run, table);
+        ends.push_back(table.size());
+    }
+    const auto run_of = [&](Row row) { return runs[std::upper_bound(ends.begin(), ends.end(), row) - ends.begin()]; };
+    const RowIndex index(table.cases());
+    for (Row row = ends.front(); row < table.size(); ++row) {
+        const Row first = *index.find(table.cases().id(row));
+        if (run_of(first) == run_of(row) ||
+            (table.kind(first).suite != table.kind(row).suite && table.status(first) == table.status(row)))
+            continue;
+        throw InputError(fmt::format("{} and {} are two runs of the same cases on {}; name one of them",
+                                     run_of(first)->folder.string(), run_of(row)->folder.string(),
+                                     name_of(runs).text()));
+    }
     return table;
+}
+
+void require_apart(const std::vector<StoredRun>& older, const std::vector<StoredRun>& newer) {
+    for (const StoredRun& before : older) {
+        for (const StoredRun& after : newer) {
+            if (equivalent(before.folder, after.folder))
+                throw InputError(fmt::format("both OLD and NEW hold {}, which would be compared with itself",
+                                             after.folder.string()));
+        }
+    }
+}
+
+std::string gaps_text(const Difference& changes, const std::string& name) {
+    std::string text;
+    if (changes.only_old > 0)
+        text += fmt::format("- **{} ran before and not on {}.**\n", counted(changes.only_old, "case"), name);
+    if (changes.only_new > 0) {
+        text += fmt::format(
+            "- {} ran on {} and not before{}.\n", counted(changes.only_new, "case"), name,
+            changes.only_new_failing > 0 ? fmt::format(", **and {} failed**", grouped(changes.only_new_failing)) : "");
+    }
+    if (changes.not_applicable > 0)
+        text += fmt::format("- {} did not apply to {} or to the older target.\n",
+                            counted(changes.not_applicable, "case"), name);
+    return text;
 }
 
 std::string heading_of(const Change& change) {
@@ -110,7 +154,9 @@ std::optional<TargetName> partner_of(const TargetName& name, const std::vector<T
 DiffReport diff_report(const std::vector<StoredRun>& older, const std::vector<StoredRun>& newer) {
     const auto old_targets = by_target(older);
     const auto new_targets = by_target(newer);
+    require_apart(older, newer);
     DiffReport report;
+    bool incomplete = false;
     std::string body;
     std::string gaps;
     std::vector<const Runs*> paired;
@@ -139,10 +185,8 @@ DiffReport diff_report(const std::vector<StoredRun>& older, const std::vector<St
         body += fmt::format("{} compared{}.\n", counted(changes.compared, "case"),
                             changes.changes.empty() ? ", and none changed" : "");
         body += changes_text(changes, new_results, most_characters / new_targets.size());
-        if (changes.only_old > 0)
-            gaps += fmt::format("- {} ran before and not on {}.\n", counted(changes.only_old, "case"), name);
-        if (changes.only_new > 0)
-            gaps += fmt::format("- {} ran on {} and not before.\n", counted(changes.only_new, "case"), name);
+        incomplete = incomplete || changes.has_gaps();
+        gaps += gaps_text(changes, name);
     }
     if (compared == 0 && !report.worse)
         throw InputError("nothing to compare: the two folders have no case on the same device");
@@ -160,10 +204,13 @@ DiffReport diff_report(const std::vector<StoredRun>& older, const std::vector<St
             body += fmt::format("\n### {}\n\n**Broken: the target was not run again.**\n", code(name.text()));
         }
     }
-    report.markdown = fmt::format("## Broadcasting: {}\n", report.worse   ? "something got worse"
-                                                           : gaps.empty() ? "nothing got worse"
-                                                                          : "nothing got worse where both ran") +
-                      body + (gaps.empty() ? "" : "\n### Not compared\n\n" + gaps);
+    report.markdown =
+        fmt::format("## Broadcasting: {}\n", report.worse   ? "something got worse"
+                                             : incomplete   ? "no verdict, since the two sides ran different cases"
+                                             : gaps.empty() ? "nothing got worse"
+                                                            : "nothing got worse where both ran") +
+        body + (gaps.empty() ? "" : "\n### Not compared\n\n" + gaps);
+    report.worse = report.worse || incomplete;
     return report;
 }
 

@@ -6,7 +6,7 @@ namespace bcast {
 
 struct DiffReport {
     std::string markdown;  ///< Short enough for a pull-request comment.
-    bool worse = false;
+    bool worse = false;    ///< Or may be, since something that ran before did not run again.
 };
 
 /// The older target that a newer one is compared with: of the same name, else engine and device, else device.

@@ -60,7 +60,7 @@ private:
     std::optional<Status> status_in(size_t release, Row likely_row, const std::string& id) {
         const ResultTable& results = releases_[release]->results;
         const auto row = indexes_[release].find(id, likely_row);
-        return row && results.status(*row) != Status::skipped ? std::optional(results.status(*row)) : std::nullopt;
+        return row && !is_left_out(results.status(*row)) ? std::optional(results.status(*row)) : std::nullopt;
     }
 
     std::optional<Span> span_of(size_t release, Row row) {

@@ -5,7 +5,7 @@
 #include <pugixml.hpp>
 #include <sstream>
 
-#include "reports/markdown.hpp"
+#include "reports/rerun.hpp"
 #include "support/text.hpp"
 
 namespace bcast {
@@ -63,18 +63,19 @@ std::string junit_xml(const Assessment& assessment) {
     const Tests tests = tests_of(assessment);
     Rows shown;
     for (const auto& [key, test] : tests) shown.insert(shown.end(), test.shown.begin(), test.shown.end());
-    const auto details = read_details(assessment.run, shown);
+    const auto rows = read_rows(assessment.run, shown);
     for (const auto& [key, test] : tests) {
         const pugi::xml_node node = add_test(fmt::format("{}/{}", key.first, key.second->name));
         if (test.deviations == 0) {
-            if (test.checked == 0) mark(node, "skipped", "every case is unsupported or skipped");
+            if (test.checked == 0) mark(node, "skipped", "no case could be checked");
             continue;
         }
         std::string text;
         for (const Row row : test.shown) {
-            text += fmt::format("{}, expected {}: {}\n  {}\n", info(assessment.results.status(row)).name,
-                                statuses_text(assessment.verdict.allowed[row]), one_line(details.at(row), 400),
-                                rerun_command(target, assessment.results.cases().id(row)));
+            text +=
+                fmt::format("{}, expected {}: {}\n  {}\n", info(assessment.results.status(row)).name,
+                            statuses_text(assessment.verdict.allowed[row]), one_line(rows.at(row).outcome.detail, 400),
+                            rerun_command(record, assessment.expected_option, {&rows.at(row), 1}));
         }
         mark(node, "failure", counted(test.deviations, "case") + " not as expected").text() = text.c_str();
     }

@@ -31,8 +31,4 @@ std::string capitalised(std::string_view text) {
     return text.empty() ? "" : upper(text.substr(0, 1)).append(text.substr(1));
 }
 
-std::string rerun_command(std::string_view target, std::string_view id) {
-    return fmt::format("bcast run --target {} --case {}", target, id);
-}
-
 }  // namespace bcast

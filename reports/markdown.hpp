@@ -15,7 +15,4 @@ std::string table_head(const std::vector<std::string>& titles);
 
 std::string capitalised(std::string_view text);
 
-/// The command that runs one case again.
-std::string rerun_command(std::string_view target, std::string_view id);
-
 }  // namespace bcast

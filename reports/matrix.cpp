@@ -17,8 +17,8 @@ enum MarkPosition : uint8_t { wrong, crashes, falls_back, partly, none, claimed,
 
 constexpr std::array<Mark, 8> marks{{
     {"🐞", "some answers are silently wrong"},
-    {"💥", "no wrong answer, but some cases crash, hang or damage memory"},
-    {"🐢", "no wrong answer, but some cases fall back to the CPU"},
+    {"💥", "no case is wrong by itself, but some crash, hang, damage memory, or fail beside others"},
+    {"🐢", "no wrong answer, but some cases fall back to the CPU, or cannot be shown not to"},
     {"🟡", "no wrong answer, but some cases or types are refused, or invalid shapes accepted"},
     {"❌", "not supported"},
     {"❔", "claimed by an imported list, in whole or in part, and not checked"},
@@ -47,7 +47,7 @@ const Mark& mark_for(const StatusCounts& counts) {
     };
     if (any(is_silently_wrong)) return marks[wrong];
     if (any(may_be_chance)) return marks[crashes];
-    if (count_of(counts, Status::fallback) > 0) return marks[falls_back];
+    if (count_of(counts, Status::fallback) + count_of(counts, Status::unproved) > 0) return marks[falls_back];
     if (count_of(counts, Status::claimed) > 0) return marks[claimed];
     if (count_of(counts, Status::pass) == 0) return marks[any(is_failure) ? none : not_run];
     return marks[any(is_failure) || count_of(counts, Status::skipped) > 0 ? partly : full];

@@ -10,6 +10,7 @@ struct TargetResults {
     const RunRecord& record;
     const ResultTable& results;
     std::vector<Finding> findings;
+    std::string expected_option;
 };
 
 struct Mark {

@@ -2,6 +2,7 @@
 
 #include <nlohmann/json.hpp>
 
+#include "reports/rerun.hpp"
 #include "semantics/case_id.hpp"
 #include "support/text.hpp"
 
@@ -66,6 +67,8 @@ Json target_json(const TargetResults& target, Pools& pools) {
     }
     Json json{{"name", target.record.target.text()},
               {"partial", target.record.state == RunState::partial},
+              {"runs", target.record.state != RunState::imported},
+              {"options", rerun_options(target.record, target.expected_option)},
               {"ops", Json::object()},
               {"maps", Json::object()}};
     const auto findings = findings_by_op(target, rules_an_op);

@@ -22,11 +22,11 @@ std::string failures_of(const ModelNode& node, const std::vector<const ScannedTa
     for (const ScannedTarget* target : targets) {
         if (status_of(node, *target) == Status::pass) working.push_back(code(target->name));
         for (const std::string& id : node.ids) {
-            const auto& [outcome, known] = target->cases.at(id);
+            const auto& [outcome, known, rerun] = target->cases.at(id);
             if (!is_failure(outcome.status)) continue;
             text += fmt::format("- **{}** on {}{}{}\n  - Rerun: {}\n", info(outcome.status).name, code(target->name),
                                 known ? " (known)" : "", outcome.detail.empty() ? "" : ": " + code(outcome.detail),
-                                code(rerun_command(target->name, id)));
+                                code(rerun));
         }
     }
     if (text.empty()) return text;

@@ -9,6 +9,7 @@ struct ScannedTarget {
     struct Entry {
         Outcome outcome;
         bool known = false;  ///< An expected file has a rule for such a failure.
+        std::string rerun = {};
     };
 
     std::string name;

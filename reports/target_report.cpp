@@ -6,6 +6,7 @@
 #include <bit>
 
 #include "reports/markdown.hpp"
+#include "reports/rerun.hpp"
 #include "support/error.hpp"
 #include "support/text.hpp"
 
@@ -133,7 +134,7 @@ std::string findings_section(const Assessment& assessment, const std::vector<Fin
     for (size_t i = 0; i < findings.size(); ++i) {
         for (size_t k = 0; k < shown[i]; ++k) examples.push_back(cases.simplest(findings[i].rules[k].rows));
     }
-    const auto details = read_details(assessment.run, examples);
+    const auto rows = read_rows(assessment.run, examples);
     auto example = examples.begin();
     std::string text =
         "\n## Findings\n\nEach rule holds for failing cases only. A case is counted under the first rule that covers "
@@ -149,14 +150,15 @@ std::string findings_section(const Assessment& assessment, const std::vector<Fin
         text += fmt::format("\n### {}: {}\n\n", capitalised(info(finding.status).words), counted(rest, "case"));
         for (size_t k = 0; k < shown[i]; ++k, ++example) {
             const std::string id = cases.id(*example);
-            const std::string& detail = details.at(*example);
+            const std::string& detail = rows.at(*example).outcome.detail;
+            const std::string rerun =
+                rerun_command(assessment.run.record, assessment.expected_option, {&rows.at(*example), 1});
             const std::string_view as_run = cases.as_run_shapes(*example);
             const bool unsteady = !std::has_single_bit(assessment.verdict.allowed[*example]);
-            text +=
-                fmt::format("{}{}\n  - Smallest: {}{}{}\n  - Rerun: {}\n", rule_item(finding.rules[k]),
-                            unsteady ? " (known to be unstable)" : "", code(id),
-                            as_run.empty() ? "" : ", run as " + code(as_run), detail.empty() ? "" : ": " + code(detail),
-                            code(rerun_command(assessment.run.record.target.text(), id)));
+            text += fmt::format(
+                "{}{}\n  - Smallest: {}{}{}\n{}", rule_item(finding.rules[k]),
+                unsteady ? " (known to be unstable)" : "", code(id), as_run.empty() ? "" : ", run as " + code(as_run),
+                detail.empty() ? "" : ": " + code(detail), rerun.empty() ? "" : "  - Rerun: " + code(rerun) + "\n");
             rest -= finding.rules[k].rows.size();
         }
         if (rest > 0)

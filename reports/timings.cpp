@@ -9,6 +9,7 @@
 #include "semantics/case_id.hpp"
 #include "store/csv.hpp"
 #include "support/error.hpp"
+#include "support/text.hpp"
 
 namespace bcast {
 namespace {
@@ -57,8 +58,14 @@ std::string changes_between(const std::vector<Timing>& before, const std::vector
                                                                        : uint16_t{unchanged});
         ratios.push_back(both ? std::max(timing.median / old->median, old->median / timing.median) : 0);
     }
+    const auto was_not_timed_again = [&](const Timing& old) {
+        return old.status == Status::pass &&
+               std::none_of(after.begin(), after.end(), [&](const Timing& each) { return each.id == old.id; });
+    };
     if (lost.empty() && std::count(groups.begin(), groups.end(), any_group) == std::ssize(groups))
         throw InputError("nothing to compare: no case was timed in both");
+    if (const auto missing = std::count_if(before.begin(), before.end(), was_not_timed_again))
+        lost += fmt::format("- {} timed before and not now\n", counted(missing, "case"));
     const std::string slow = rules_text(after, groups, slower, ratios, "slower") + lost;
     const std::string fast = rules_text(after, groups, faster, ratios, "faster");
     worse = worse || !slow.empty();
@@ -122,8 +129,18 @@ DiffReport timings_diff(const TimingsByTarget& before, const TimingsByTarget& af
                                 changes_between(before.at(*partner), timings, report.worse));
     }
     if (body.empty()) throw InputError("nothing to compare: the two folders have no timings of the same device");
+    for (const TargetName& old : names_of(before)) {
+        const auto is_alike = [&](const auto& each) {
+            return (each.first.engine == old.engine && each.first.device == old.device) ||
+                   partner_of(each.first, names_of(before), names_of(after)) == old;
+        };
+        if (std::any_of(after.begin(), after.end(), is_alike)) continue;
+        report.worse = true;
+        body += fmt::format("\n### {}\n\nIt was not timed again.\n", code(old.text()));
+    }
     report.markdown =
-        fmt::format("## Speed of broadcasting: {} got slower\n{}", report.worse ? "something" : "nothing", body);
+        fmt::format("## Speed of broadcasting: {}\n{}",
+                    report.worse ? "something got slower, or was not timed again" : "nothing got slower", body);
     return report;
 }
 

@@ -75,6 +75,10 @@ constexpr std::array<Verb, 13> verbs{{
     {"<", Relation::at_most, false, -1},
 }};
 
+const KeyInfo* key_behind(const Property& property) {
+    return find_named(key_table(), std::string_view(property.name).substr(property.name.starts_with("key ") ? 4 : 0));
+}
+
 class Parser {
 public:
     explicit Parser(std::string_view text) : text_(text), tokens_(tokenize(text)) {}
@@ -175,6 +179,9 @@ private:
             return *number + shift;
         }
         if (&property == case_property().get()) word = to_id(parse_recorded_case(word));
+        if (const KeyInfo* key = key_behind(property);
+            key != nullptr && (word != "unset" || property.name == key->name))
+            word = key_value(*key, word);
         const auto& words = property.words;
         // Imported results may hold any type, and the names of those that bcast lacks have an underscore.
         const bool foreign_type = property.name.ends_with("type") && word.find('_') != std::string::npos;
@@ -183,6 +190,20 @@ private:
         if (words.empty() && (word == "(" || word == ")" || word == ",")) fail("expected a value of " + property.name);
         ++next_;
         return word;
+    }
+
+    /// A value that no case can have would make "is not" hold for all.
+    std::string key_value(const KeyInfo& key, const std::string& word) const {
+        if (std::find(key.values.begin(), key.values.end(), word) != key.values.end()) return word;
+        if (key.values.size() > 1) fail_choosing(key.name, key.values);
+        try {
+            std::vector<std::string> shapes;
+            for (const std::string_view shape : split(word, '_')) shapes.push_back(to_text(parse_shape(shape)));
+            return join(shapes, "_");
+        } catch (const InputError&) {
+            fail(fmt::format("{} is '{}' or shapes such as 2x3_1x3, not '{}'", key.name, key.values.front(),
+                             one_line(word, 40)));
+        }
     }
 
     std::string_view text_;

@@ -11,9 +11,25 @@
 
 namespace bcast {
 
-/// The engine declares that it cannot do this, or has no way to express it. Any other exception is a refusal.
+/// The engine declares that it cannot do this, or has no way to express it.
 struct Unsupported : std::runtime_error {
     using std::runtime_error::runtime_error;
+};
+
+/// The case asks for something that has no meaning on this engine. That says nothing against it.
+struct NotApplicable : Unsupported {
+    using Unsupported::Unsupported;
+};
+
+/// The engine reported an error.
+struct Refused : std::runtime_error {
+    using std::runtime_error::runtime_error;
+};
+
+/// The engine gave an output that no tensor can hold.
+struct BadOutput : std::runtime_error {
+    BadOutput(Status how, const std::string& message) : std::runtime_error(message), status(how) {}
+    Status status;
 };
 
 /// This machine lacks the device.
@@ -21,11 +37,26 @@ struct Unavailable : std::runtime_error {
     using std::runtime_error::runtime_error;
 };
 
+/// Marks whatever `call` throws as the engine's refusal. It should hold the call to the engine and nothing else.
+template <class Call>
+decltype(auto) in_engine(Call call) {
+    try {
+        return call();
+    } catch (const Unsupported&) {
+        throw;
+    } catch (const std::exception& error) {
+        throw Refused(error.what());
+    } catch (...) {
+        throw Refused("an exception of unknown type");
+    }
+}
+
 /// Where the node under test ran.
 struct Placement {
     bool on_device = false;
     std::string kernel = {};
     std::string reason = {};  ///< Why it is not known to have run on the device.
+    bool unproved = false;    ///< Nothing shows that it ran elsewhere, either.
 };
 
 /// One loaded net. It holds one trial, or several independent ones if the engine shares.
@@ -48,6 +79,8 @@ struct EngineTraits {
     OutputLimits limits = {};
     std::vector<std::string_view> keys = {};  ///< The keys it acts on, of those that the graph does not express.
     size_t share = 1;                         ///< How many plain cases one session may take.
+    /// The runner throws `Refused` for the engine's errors, so any other exception is a fault of its own.
+    bool marks_refusals = false;
 };
 
 class Engine {
@@ -63,6 +96,9 @@ public:
     /// Asked after an exception. False if the error is sticky, and the process must be replaced.
     virtual bool is_healthy() { return true; }
 
+    /// For a device with memory of its own. A failed allocation is excused only if that was short.
+    virtual std::optional<int64_t> free_device_bytes() { return std::nullopt; }
+
     EngineTraits traits;
 };
 
@@ -77,7 +113,11 @@ struct DeviceEntry {
     std::string name;
     Overhead overhead = Overhead::none;
     std::string why_absent = {};  ///< If this build of the engine lacks the device, why.
+    bool is_gpu = false;
 };
+
+/// Makes a net for a trial and runs it once, as plainly as the engine allows. `model` is the trial's ONNX model.
+using BareRun = std::function<void(const Trial& trial, const std::string& model)>;
 
 struct Runner {
     std::string engine;
@@ -87,6 +127,8 @@ struct Runner {
     /// Throws Unavailable.
     std::function<std::unique_ptr<Engine>(const std::string& device)> open;
     size_t min_rank = 0;  ///< Its own API (`via=layer`) pads shapes to this rank with trailing 1s.
+    /// What bcast's speed is measured against.
+    std::function<BareRun(const std::string& device)> open_bare = {};
 };
 
 /// The whole `main` of a worker program.

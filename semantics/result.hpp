@@ -16,8 +16,10 @@ enum class Status : uint8_t {
     unstable,
     runtime_error,
     fallback,
+    unproved,
     accepted_invalid,
     unsupported,
+    not_applicable,
     skipped,
     claimed,
     pass
@@ -27,24 +29,25 @@ struct StatusInfo {
     Status status;
     std::string_view name;
     std::string_view words;  ///< As reports put it.
-    int harm;                ///< A change to more harm is a regression.
 };
 
 /// In the order that reports use: silent wrong answers first.
-inline constexpr std::array<StatusInfo, 13> status_table{{
-    {Status::wrong_value, "wrong-value", "wrong value", 4},
-    {Status::wrong_shape, "wrong-shape", "wrong shape", 4},
-    {Status::wrong_type, "wrong-type", "wrong type", 4},
-    {Status::crash, "crash", "crash", 4},
-    {Status::timeout, "timeout", "timeout", 4},
-    {Status::unstable, "unstable", "unstable", 4},
-    {Status::runtime_error, "runtime-error", "runtime error", 2},
-    {Status::fallback, "fallback", "fallback to cpu", 1},
-    {Status::accepted_invalid, "accepted-invalid", "invalid shapes accepted", 3},
-    {Status::unsupported, "unsupported", "unsupported", 2},
-    {Status::skipped, "skipped", "skipped", 0},
-    {Status::claimed, "claimed", "claimed", 0},
-    {Status::pass, "pass", "pass", 0},
+inline constexpr std::array<StatusInfo, 15> status_table{{
+    {Status::wrong_value, "wrong-value", "wrong value"},
+    {Status::wrong_shape, "wrong-shape", "wrong shape"},
+    {Status::wrong_type, "wrong-type", "wrong type"},
+    {Status::crash, "crash", "crash"},
+    {Status::timeout, "timeout", "timeout"},
+    {Status::unstable, "unstable", "unstable"},
+    {Status::runtime_error, "runtime-error", "runtime error"},
+    {Status::fallback, "fallback", "fallback to cpu"},
+    {Status::unproved, "unproved", "placement unproved"},
+    {Status::accepted_invalid, "accepted-invalid", "invalid shapes accepted"},
+    {Status::unsupported, "unsupported", "unsupported"},
+    {Status::not_applicable, "not-applicable", "not applicable"},
+    {Status::skipped, "skipped", "skipped"},
+    {Status::claimed, "claimed", "claimed"},
+    {Status::pass, "pass", "pass"},
 }};
 
 constexpr const StatusInfo& info(Status status) {
@@ -70,10 +73,21 @@ constexpr bool is_checked(Status status) {
     return status < Status::unsupported || status == Status::pass;
 }
 
+/// Whether the values were right, wherever they were computed.
+constexpr bool is_right(Status status) {
+    return status == Status::pass || status == Status::fallback || status == Status::unproved;
+}
+
+/// Whether the case was not put to the engine at all, so that its row says nothing of it.
+constexpr bool is_left_out(Status status) {
+    return status == Status::not_applicable || status == Status::skipped;
+}
+
 struct Outcome {
     Status status = Status::pass;
     std::string detail = {};
     std::string kernel = {};
+    std::string company = {};  ///< For a failure that needs other cases: the nets that bring it about.
 
     bool operator==(const Outcome&) const = default;
 };

@@ -115,4 +115,13 @@ std::string flaw_of(const Case& item) {
     return flaw.empty() && !item.keys.empty() ? key_flaw(item) : flaw;
 }
 
+std::string_view why_undefined(const Case& item) {
+    if (item.op->name == "fmod" && !is_float(item.type())) return "ONNX defines fmod for floats only";
+    const auto is_bf16_conv = [](const Operand& each) {
+        return each.source == Source::conv && each.type == Type::bf16;
+    };
+    if (std::any_of(item.operands.begin(), item.operands.end(), is_bf16_conv)) return "Conv takes no bf16 at opset 18";
+    return {};
+}
+
 }  // namespace bcast

@@ -55,7 +55,7 @@ Shape parse_extents(const std::string& list) {
 std::string id_from(const std::string& op, Parameters parameters) {
     const std::string type = plain_word(take(parameters, "type"));
     const std::string second_type = plain_word(take(parameters, "type_b", type.c_str()));
-    const Shape second = parse_extents(take(parameters, "ne"));
+    Shape second = parse_extents(take(parameters, "ne"));
     Shape first = parse_extents(take(parameters, "nr"));
     if (first.size() != second.size()) throw InputError("ne and nr differ in length");
     for (size_t axis = 0; axis < first.size(); ++axis) {
@@ -63,11 +63,18 @@ std::string id_from(const std::string& op, Parameters parameters) {
             throw InputError("past the limit of 2^40 elements");
         first[axis] *= second[axis];
     }
+    const bool overlaps = take(parameters, "src_overlap", "0") != "0";
+    if (overlaps) {
+        // The operands are the first and the last two thirds of one tensor.
+        second.front() = 2 * (second.front() / 3);
+        first = second;
+    }
     std::string id = fmt::format("{}/{}/{}/{}:{}", op, type, to_text(first), second_type, to_text(second));
     if (!broadcast(Broadcast::uni, first, second)) id += "/rule=tile";
     if (const std::string links = take(parameters, "nf", "1"); links != "1") id += "/chain=" + plain_word(links);
-    if (take(parameters, "perm1", "0") != "0") id += "/permute=b";
-    if (take(parameters, "src_overlap", "0") != "0") id += "/overlap=on";
+    // It permutes three axes, where permute=b swaps two, so it stays a key of its own.
+    if (take(parameters, "perm1", "0") != "0") id += "/perm1=1";
+    if (overlaps) id += "/overlap=on";
     for (const auto& [key, value] : parameters)
         id += fmt::format("/{}{}={}", find_named(key_table(), key) != nullptr ? "ggml_" : "", plain_word(key),
                           plain_word(value));
@@ -88,6 +95,41 @@ Outcome outcome_from(const std::string& mode, const std::string& supported, std:
     return {words == "test failed" ? Status::wrong_value : Status::runtime_error, one_line(message, 200)};
 }
 
+/// The tool prints a diagnosis with no line end, so it stands before a row. A spreadsheet makes it part of the backend.
+std::string_view without_preface(std::string_view backend, std::string& preface) {
+    const size_t quote = backend.find('"');
+    if (quote == std::string_view::npos) return backend;
+    preface += trim(backend.substr(0, quote));
+    return backend.substr(quote + 1, backend.find('"', quote + 1) - quote - 1);
+}
+
+/// A test that cannot allocate has no row, only these words before the next one's. Returns how many there were.
+uint64_t take_allocation_failures(std::string& preface) {
+    constexpr std::string_view words = "failed to allocate tensors";
+    uint64_t count = 0;
+    for (size_t at = 0; (at = preface.find(words)) != std::string::npos; ++count)
+        preface.erase(at, std::min(preface.find(']', at), preface.size() - 1) + 1 - at);
+    return count;
+}
+
+/// An unsupported row lists each backend that declined, the CPU that it is compared with too.
+std::string device_in(std::string_view backends) {
+    for (const std::string_view backend : split(backends, ',')) {
+        if (plain_word(backend) != "cpu") return plain_word(backend);
+    }
+    return "cpu";
+}
+
+/// Rows that only the CPU declined, in a test of another backend, say nothing of either.
+void drop_uncompared(BackendOpsFile& content) {
+    const auto cpu = content.devices.find("cpu");
+    if (cpu == content.devices.end() || content.devices.size() == 1) return;
+    const auto is_declined = [](const Result& result) { return result.outcome.status == Status::unsupported; };
+    if (!std::all_of(cpu->second.begin(), cpu->second.end(), is_declined)) return;
+    content.uncompared = cpu->second.size();
+    content.devices.erase(cpu);
+}
+
 }  // namespace
 
 BackendOpsFile read_backend_ops(const Path& file) {
@@ -95,7 +137,9 @@ BackendOpsFile read_backend_ops(const Path& file) {
     const auto field = [&](std::string_view name) { return csv[csv.column(name)]; };
     BackendOpsFile content;
     std::map<std::pair<std::string, std::string>, size_t> positions;
-    while (csv.next()) {
+    for (std::string preface; csv.next(&preface);) {
+        const std::string device = device_in(without_preface(field("backend_name"), preface));
+        content.failures_without_row += take_allocation_failures(preface);
         const std::string op = lower(field("op_name"));
         if (!is_backend_op(op)) {
             ++content.other_rows;
@@ -103,10 +147,11 @@ BackendOpsFile read_backend_ops(const Path& file) {
         }
         ++content.rows;
         try {
-            const std::string device = plain_word(field("backend_name"));
             Result result{id_from(op, parse_parameters(field("op_params"))),
                           outcome_from(lower(field("test_mode")), lower(field("supported")), field("error_message")),
                           "", std::string(backend_ops_suite)};
+            if (is_checked(result.outcome.status) && !trim(preface).empty())
+                result.outcome.detail += ": " + one_line(trim(preface), 200);
             std::vector<Result>& results = content.devices[device];
             const auto [position, added] = positions.try_emplace({device, result.id}, results.size());
             // The tool lists some cases twice. The worse outcome stands.
@@ -116,6 +161,7 @@ BackendOpsFile read_backend_ops(const Path& file) {
             throw InputError(fmt::format("{}: {}", csv.place(), error.what()));
         }
     }
+    drop_uncompared(content);
     return content;
 }
 

@@ -20,6 +20,8 @@ struct BackendOpsFile {
     std::map<std::string, std::vector<Result>> devices;
     uint64_t rows = 0;
     uint64_t other_rows = 0;
+    uint64_t uncompared = 0;  ///< Cases that ggml's CPU backend declined, so that the tool did not run them.
+    uint64_t failures_without_row = 0;
 };
 
 /// Nothing in it was checked against our reference, so success is `claimed`.

@@ -7,6 +7,7 @@
 #include <cstring>
 #include <fstream>
 #include <span>
+#include <utility>
 
 #include "support/error.hpp"
 #include "support/text.hpp"
@@ -15,7 +16,6 @@ namespace bcast {
 namespace {
 
 constexpr std::string_view formula_starts = "=+-@'";
-constexpr size_t lines_before_header = 20;
 
 struct Parser {
     explicit Parser(char separator) {
@@ -48,6 +48,14 @@ struct Parser {
     bool complete = true;
 };
 
+/// Text before the first quotation mark of a line, unless that mark opens a later field.
+std::string_view take_preface(std::string_view& line, char separator) {
+    const size_t quote = line.find('"');
+    const size_t last = quote == std::string_view::npos ? quote : line.substr(0, quote).find_last_not_of(' ');
+    if (last == std::string_view::npos || line[last] == separator) return {};
+    return std::exchange(line, line.substr(quote)).substr(0, last + 1);
+}
+
 }  // namespace
 
 std::string csv_field(std::string_view text) {
@@ -78,6 +86,7 @@ struct CsvReader::State {
     size_t line_number = 0;
     std::unique_ptr<Parser> parser;
     std::vector<std::string> header;
+    char separator = ',';
 };
 
 CsvReader::CsvReader(Path path, const std::vector<std::string>& required_columns) : state_(std::make_unique<State>()) {
@@ -86,10 +95,15 @@ CsvReader::CsvReader(Path path, const std::vector<std::string>& required_columns
     state.file.open(state.path, std::ios::binary);
     if (!state.file) throw InputError(fmt::format("cannot read {}: {}", state.path.string(), std::strerror(errno)));
     std::vector<std::string> fewest_missing = required_columns;
-    for (std::string_view line; state.line_number < lines_before_header && state.next_line(line);) {
+    for (std::string_view line; state.next_line(line);) {
+        const auto is_named = [text = lower(line)](const std::string& name) {
+            return text.find(name) != std::string::npos;
+        };
+        if (std::none_of(required_columns.begin(), required_columns.end(), is_named)) continue;
         for (const char separator : {',', ';', '\t', '|'}) {
             state.parser = std::make_unique<Parser>(separator);
             if (!state.parser->feed(line) || !state.parser->complete) continue;
+            state.separator = separator;
             state.header.clear();
             for (size_t i = 0; i < state.parser->size; ++i)
                 state.header.push_back(lower(trim(state.parser->fields[i])));
@@ -111,10 +125,11 @@ size_t CsvReader::column(std::string_view name) const {
     return found == state_->header.end() ? SIZE_MAX : found - state_->header.begin();
 }
 
-bool CsvReader::next() {
+bool CsvReader::next(std::string* preface) {
     Parser& parser = *state_->parser;
     for (std::string_view line; state_->next_line(line);) {
         if (parser.complete && trim(line).empty()) continue;
+        if (preface != nullptr && parser.complete) *preface = take_preface(line, state_->separator);
         if (!parser.feed(line)) throw InputError(place() + ": a quotation mark is out of place");
         const std::span fields(parser.fields.data(), parser.size);
         if (!parser.complete ||

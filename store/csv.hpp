@@ -21,8 +21,9 @@ public:
     /// Past the end of any row for a column that is not there.
     size_t column(std::string_view name) const;
 
-    /// Skips blank rows. False at the end.
-    bool next();
+    /// Skips blank rows. False at the end. With `preface`, a row may begin with text that is no field, which is put
+    /// there.
+    bool next(std::string* preface = nullptr);
     std::string_view operator[](size_t column) const;
 
     /// "results.csv:12"

@@ -86,6 +86,43 @@ void read_failure(std::string_view original, ListedTarget& target) {
     throw unknown_name("reason", trim(original.substr(lower(original).rfind(" is") + 3)), reasons);
 }
 
+/// The pairs that a listing leaves out passed, so one that was cut short must be noticed.
+class Completeness {
+public:
+    void read(const std::string& line, const std::vector<ListedTarget>& targets) {
+        if (line.starts_with("```")) in_block_ = !in_block_;
+        const size_t end = line.find("of3,844casesfailed");
+        if (end == std::string::npos) return;
+        require_count(targets);
+        stated_ = parse_integer(replace_all(line.substr(0, end), ",", ""));
+        if (!stated_) throw InputError("expected the count of failures at the start of this line");
+        before_ = count_in(targets);
+    }
+
+    void require_whole(const std::vector<ListedTarget>& targets) const {
+        require_count(targets);
+        if (in_block_) throw InputError("the listing is cut short inside a block of failures");
+    }
+
+private:
+    static int64_t count_in(const std::vector<ListedTarget>& targets) {
+        int64_t count = 0;
+        for (const ListedTarget& target : targets) count += std::ssize(target.failures);
+        return count;
+    }
+
+    void require_count(const std::vector<ListedTarget>& targets) const {
+        if (!stated_ || count_in(targets) - before_ == *stated_) return;
+        throw InputError(
+            fmt::format("the listing is cut short or edited: its header says that {} failed, and it lists {}",
+                        counted(*stated_, "case"), grouped(count_in(targets) - before_)));
+    }
+
+    std::optional<int64_t> stated_;
+    int64_t before_ = 0;
+    bool in_block_ = false;
+};
+
 }  // namespace
 
 bool looks_like_listing(std::string_view text) {
@@ -95,12 +132,14 @@ bool looks_like_listing(std::string_view text) {
 
 std::vector<ListedTarget> parse_listing(std::string_view text, std::string_view source) {
     std::vector<ListedTarget> targets;
+    Completeness completeness;
     size_t current = 0;
     size_t number = 0;
     try {
         for (const std::string_view original : lines_of(text)) {
             ++number;
             const std::string line = squeezed(original);
+            completeness.read(line, targets);
             if (line.find("backendid:") != std::string::npos) {
                 ListedTarget target = read_heading(line);
                 current = std::find_if(targets.begin(), targets.end(),
@@ -120,6 +159,7 @@ std::vector<ListedTarget> parse_listing(std::string_view text, std::string_view 
                 throw InputError("only a listing of the suite grid can be imported");
             }
         }
+        completeness.require_whole(targets);
     } catch (const InputError& error) {
         throw InputError(fmt::format("{}:{}: {}", source, number, error.what()));
     }

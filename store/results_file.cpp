@@ -14,7 +14,7 @@ RunWriter::RunWriter(const Path& folder, RunRecord record)
     run_.record.cases = 0;
     write_record(folder, run_.record);
     for (const char* report : {"report.md", "listing.md", "junit.xml"}) std::filesystem::remove(folder / report);
-    file_.write("case,status,detail,kernel,as_run,suite\n");
+    file_.write("case,status,detail,kernel,as_run,suite,company\n");
 }
 
 void RunWriter::add(const Result& result) {
@@ -24,7 +24,9 @@ void RunWriter::add(const Result& result) {
         line_ += ',';
         if (!text->empty()) line_ += csv_field(*text);
     }
-    file_.write(line_.append(",").append(result.as_run).append(",").append(result.suite).append("\n"));
+    line_.append(",").append(result.as_run).append(",").append(result.suite).append(",");
+    if (!result.outcome.company.empty()) line_ += csv_field(result.outcome.company);
+    file_.write(line_ += '\n');
 }
 
 StoredRun RunWriter::finish(RunState state, std::string reason) {
@@ -39,8 +41,8 @@ StoredRun RunWriter::finish(RunState state, std::string reason) {
 ResultReader::ResultReader(const StoredRun& run)
     : run_(run),
       csv_(run.folder / results_file, {"case", "status", "detail", "kernel", "as_run", "suite"}),
-      columns_{csv_.column("case"),   csv_.column("status"), csv_.column("detail"),
-               csv_.column("kernel"), csv_.column("as_run"), csv_.column("suite")} {}
+      columns_{csv_.column("case"),   csv_.column("status"), csv_.column("detail"), csv_.column("kernel"),
+               csv_.column("as_run"), csv_.column("suite"),  csv_.column("company")} {}
 
 const Result* ResultReader::next() {
     const auto damaged = [&](std::string_view why) {
@@ -60,6 +62,7 @@ const Result* ResultReader::next() {
     result_.outcome.kernel = csv_[columns_[3]];
     result_.as_run = csv_[columns_[4]];
     result_.suite = csv_[columns_[5]];
+    result_.outcome.company = csv_[columns_[6]];
     if (find_named(run_.record.suites, result_.suite) == nullptr)
         throw damaged(fmt::format("'{}' is not a suite of this run", one_line(result_.suite, 40)));
     ++count_;
@@ -84,18 +87,18 @@ ResultTable read_results(const StoredRun& run) {
     return table;
 }
 
-std::map<Row, std::string> read_details(const StoredRun& run, const Rows& rows) {
-    std::map<Row, std::string> details;
-    for (const Row row : rows) details[row];
-    if (details.empty()) return details;
+std::map<Row, Result> read_rows(const StoredRun& run, const Rows& rows) {
+    std::map<Row, Result> results;
+    for (const Row row : rows) results[row];
+    if (results.empty()) return results;
     ResultReader reader(run);
     Row row = 0;
-    for (auto& [wanted, detail] : details) {
+    for (auto& [wanted, whole] : results) {
         const Result* result = nullptr;
         for (; row <= wanted; ++row) result = reader.next();
-        if (result != nullptr) detail = result->outcome.detail;
+        if (result != nullptr) whole = *result;
     }
-    return details;
+    return results;
 }
 
 }  // namespace bcast

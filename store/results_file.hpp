@@ -46,7 +46,7 @@ public:
 private:
     const StoredRun& run_;
     CsvReader csv_;
-    std::array<size_t, 6> columns_;
+    std::array<size_t, 7> columns_;
     Result result_;
     uint64_t count_ = 0;
 };
@@ -54,7 +54,7 @@ private:
 void read_results(const StoredRun& run, ResultTable& into);
 ResultTable read_results(const StoredRun& run);
 
-/// The `detail` column of some rows.
-std::map<Row, std::string> read_details(const StoredRun& run, const Rows& rows);
+/// Some rows with all their columns.
+std::map<Row, Result> read_rows(const StoredRun& run, const Rows& rows);
 
 }  // namespace bcast

@@ -34,6 +34,7 @@ RunRecord from_json(const Json& json) {
     record.filter = json.at("filter");
     record.shard = Shard::parse(json.at("shard").get<std::string>());
     record.command = json.at("command");
+    record.rerun_options = json.value("rerun_options", "");
     record.cases = json.at("cases");
     record.selection_hash = json.at("selection_hash");
     return record;
@@ -69,6 +70,7 @@ void write_record(const Path& folder, const RunRecord& record) {
                     {"shard", fmt::format("{}/{}", record.shard.number, record.shard.count)},
                     {"selection_hash", record.selection_hash},
                     {"command", record.command},
+                    {"rerun_options", record.rerun_options},
                     {"cases", record.cases}};
     write_file(folder / record_file, json.dump(2, ' ', false, Json::error_handler_t::replace) + "\n");
 }

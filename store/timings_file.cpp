@@ -11,6 +11,7 @@ namespace bcast {
 
 TimingsByTarget read_timings(const Path& folder) {
     TimingsByTarget targets;
+    std::map<std::string, Path> files;
     for (const Path& file : files_named(folder, timings_file)) {
         CsvReader csv(file, {"target", "case", "baseline", "status", "median_us", "lowest_us", "highest_us", "kernel"});
         const auto text = [&](std::string_view name) { return std::string(csv[csv.column(name)]); };
@@ -24,6 +25,10 @@ TimingsByTarget read_timings(const Path& folder) {
             return value;
         };
         while (csv.next()) {
+            const auto [first, added] = files.try_emplace(text("target"), file);
+            if (first->second != file)
+                throw InputError(fmt::format("{} and {} are two timings of one target; name one of them",
+                                             first->second.string(), file.string()));
             targets[TargetName::parse(text("target"))].push_back(
                 {text("case"), text("baseline"), require_named(status_table, "status", text("status")).status,
                  text("kernel"), number("median_us"), number("lowest_us"), number("highest_us")});

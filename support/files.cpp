@@ -6,6 +6,8 @@
 
 #include <algorithm>
 #include <cstring>
+#include <fstream>
+#include <set>
 
 #include "support/error.hpp"
 
@@ -16,6 +18,20 @@ constexpr size_t piece_size = 1 << 16;
 
 [[noreturn]] void fail(std::string_view action, const Path& path) {
     throw InputError(fmt::format("cannot {} {}: {}", action, path.string(), std::strerror(errno)));
+}
+
+void collect_files(const Path& folder, std::string_view name, std::set<Path>& visited, std::vector<Path>& files) {
+    std::error_code error;
+    const std::filesystem::directory_iterator listing(folder, error);
+    if (error) throw InputError(fmt::format("cannot read the folder {}: {}", folder.string(), error.message()));
+    if (!visited.insert(canonical(folder)).second) return;
+    for (const Path& path : std::set<Path>(begin(listing), end(listing))) {
+        // It may have led to results, whose absence would go unnoticed.
+        if (is_symlink(path) && !exists(path, error))
+            throw InputError(fmt::format("{} is a link that leads nowhere", path.string()));
+        if (is_directory(path)) collect_files(path, name, visited, files);
+        if (path.filename() == name) files.push_back(path);
+    }
 }
 
 }  // namespace
@@ -46,12 +62,9 @@ std::string read_text(const Path& path) {
 }
 
 std::vector<Path> files_named(const Path& folder, std::string_view name) {
-    std::error_code error;
-    const std::filesystem::recursive_directory_iterator entries(folder, error);
-    if (error) throw InputError(fmt::format("cannot read the folder {}: {}", folder.string(), error.message()));
     std::vector<Path> files;
-    std::copy_if(begin(entries), end(entries), std::back_inserter(files),
-                 [&](const Path& path) { return path.filename() == name; });
+    std::set<Path> visited;
+    collect_files(folder, name, visited, files);
     std::sort(files.begin(), files.end());
     return files;
 }
@@ -106,6 +119,40 @@ void write_file(const Path& path, std::string_view bytes) {
     AtomicFile file(path);
     file.write(bytes);
     file.commit();
+}
+
+Path file_behind(const Path& path) {
+    constexpr int most_links = 40;
+    Path file = path;
+    for (int links = 0; is_symlink(file); ++links) {
+        if (links == most_links) throw InputError(fmt::format("{} is a link that leads in a circle", path.string()));
+        file = file.parent_path() / read_symlink(file);
+    }
+    return weakly_canonical(absolute(file));
+}
+
+void update_file(const Path& path, std::string_view bytes) {
+    const Path file = file_behind(path);
+    if (!exists(file)) return write_file(file, bytes);
+    if (hard_link_count(file) > 1) {
+        // Another file in its place would part it from its other names.
+        if (!(std::ofstream(file, std::ios::binary) << bytes << std::flush)) fail("write", path);
+        return;
+    }
+    const auto kept = status(file).permissions();
+    write_file(file, bytes);
+    permissions(file, kept);
+}
+
+ScratchFolder::ScratchFolder() {
+    std::string pattern = std::filesystem::temp_directory_path() / "bcast-XXXXXX";
+    if (mkdtemp(pattern.data()) == nullptr) fail("create", pattern);
+    path_ = pattern;
+}
+
+ScratchFolder::~ScratchFolder() {
+    std::error_code ignored;
+    remove_all(path_, ignored);
 }
 
 Descriptor lock_folder(const Path& path) {

@@ -20,7 +20,7 @@ void require_text(const Path& path, std::string_view content);
 
 std::string read_text(const Path& path);
 
-/// In and under `folder`, in order.
+/// In and under `folder`, in order. Links are followed, and each folder is read once.
 std::vector<Path> files_named(const Path& folder, std::string_view name);
 
 void make_folder(const Path& path);
@@ -47,6 +47,26 @@ private:
 };
 
 void write_file(const Path& path, std::string_view bytes);
+
+/// Where a path leads, through any links, whether or not there is a file yet.
+Path file_behind(const Path& path);
+
+/// For a file that users keep: its links and permissions stay as they are.
+void update_file(const Path& path, std::string_view bytes);
+
+/// A new folder that is removed, with all in it, when this goes.
+class ScratchFolder {
+public:
+    ScratchFolder();
+    ScratchFolder(const ScratchFolder&) = delete;
+    ScratchFolder& operator=(const ScratchFolder&) = delete;
+    ~ScratchFolder();
+
+    const Path& path() const { return path_; }
+
+private:
+    Path path_;
+};
 
 /// Creates a folder and keeps other bcast processes from writing to it while the result lives.
 Descriptor lock_folder(const Path& path);

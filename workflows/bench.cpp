@@ -46,9 +46,9 @@ void measure(WorkerProcess& worker, std::vector<Timing>& timings, unsigned repea
             Timing& timing = timings[i];
             if (timing.status != Status::pass) continue;
             const Attempt attempt =
-                worker.attempt({&timing.id, 1}, 1, 10 * total_bytes(parse_case(timing.id)), Command::time);
+                worker.attempt(std::array{Order{timing.id}}, 10 * total_bytes(parse_case(timing.id)), Command::time);
             if (attempt.interrupted) throw Interrupted();
-            const Outcome& outcome = attempt.death ? *attempt.death : attempt.outcomes.front();
+            const Outcome& outcome = attempt.only_outcome();
             timing.status = outcome.status;
             timing.kernel = outcome.kernel;
             samples[i].push_back(static_cast<double>(parse_integer(outcome.detail).value_or(0)) / 1e3);

@@ -9,6 +9,7 @@
 #include "gate/difference.hpp"
 #include "gate/revision.hpp"
 #include "semantics/case_id.hpp"
+#include "semantics/well_formed.hpp"
 #include "support/error.hpp"
 #include "support/text.hpp"
 
@@ -32,7 +33,9 @@ struct Observations {
     const RunRecord& record() const { return runs.front()->record; }
 
     void add(std::string_view id, Status status) {
-        if (status != Status::skipped) seen[index->find(id).value()] |= only(status);
+        // A case that does not apply needs no rule.
+        if (status != Status::skipped)
+            seen[index->find(id).value()] |= only(status == Status::not_applicable ? Status::pass : status);
     }
 
     StatusSet of(std::string_view id) const {
@@ -48,7 +51,8 @@ void repeat_cases(const Target& target, const RunOptions& options, int times, Ob
                   Test is_doubtful) {
     std::vector<Case> cases;
     for (Row row = 0; row < observed.results.size(); ++row) {
-        if (is_doubtful(observed.seen[row])) cases.push_back(parse_case(observed.results.cases().id(row)));
+        if (is_doubtful(observed.seen[row]) && why_undefined(observed.results.cases().case_at(row)).empty())
+            cases.push_back(parse_case(observed.results.cases().id(row)));
     }
     if (cases.empty()) return;
     const Selection selection{{loose_suite(std::move(cases))}};
@@ -82,11 +86,15 @@ std::string find_unstable(Observations& observed, const BlessOptions& options, c
     return {};
 }
 
-void revise_suite(const SuiteReference& suite, const Observations& observed, const Installation& installation,
-                  Expected& expected) {
+/// Says so if the section was of another edition, which may have been another file of the same name.
+std::string revise_suite(const SuiteReference& suite, const Observations& observed, const Installation& installation,
+                         Expected& expected) {
     const Selection selection{{load_suite(suite.source, installation.suites())}};
     const std::string& edition = selection.suites.front().edition;
-    Section& section = expected.sections[suite.name];
+    const std::string& name = selection.suites.front().name;
+    adopt_former_section(expected, name, former_suite_name(suite.source), edition);
+    Section& section = expected.sections[name];
+    const bool was_outdated = section.is_outdated(edition);
     CaseTable cases;
     std::vector<StatusSet> outcomes;
     std::vector<bool> listed(observed.results.size());
@@ -102,11 +110,14 @@ void revise_suite(const SuiteReference& suite, const Observations& observed, con
     for (Row row = 0; row < observed.results.size(); ++row) {
         if (listed[row] || observed.results.kind(row).suite != suite.name) continue;
         const std::string id = observed.results.cases().id(row);
-        if (!listed[*observed.index->find(id)])
+        if (!listed[*observed.index->find(id)] && why_undefined(observed.results.cases().case_at(row)).empty())
             throw InputError(fmt::format("the suite {} no longer has {}; run it again", suite.name, id));
     }
     const auto& rules = section.expectations = revise(cases, section.expectations, outcomes);
     section.edition = std::any_of(rules.begin(), rules.end(), std::mem_fn(&Expectation::is_general)) ? edition : "";
+    return was_outdated
+               ? fmt::format("  [{}] was of another edition of the suite, and is now of {}.\n", name, suite.source)
+               : "";
 }
 
 /// Cases that ran by id belong to no known whole that a rule could be exact in, so they are recorded by id.
@@ -184,10 +195,16 @@ Blessing bless_target(Observations& observed, const BlessOptions& options, const
     const std::string not_repeated = find_unstable(observed, options, installation);
 
     Expected expected = baseline.expected;
-    std::set<std::string> revised{std::string(loose_cases)};
+    std::map<std::string, SuiteReference> revised;
+    std::string notes;
     for (const StoredRun* run : observed.runs) {
         for (const SuiteReference& suite : run->record.suites) {
-            if (revised.insert(suite.name).second) revise_suite(suite, observed, installation, expected);
+            const auto [first, added] = revised.try_emplace(suite.name, suite);
+            if (first->second.edition != suite.edition)
+                throw InputError(
+                    fmt::format("the results of {} are of two different suites named {}; bless one of them",
+                                target.text(), suite.name));
+            if (added && suite.name != loose_cases) notes += revise_suite(suite, observed, installation, expected);
         }
     }
     revise_loose_cases(observed, installation, expected);
@@ -198,12 +215,14 @@ Blessing bless_target(Observations& observed, const BlessOptions& options, const
     const bool unchanged = !baseline.file.empty() && !baseline.borrowed && blessing.text == to_text(baseline.expected);
     blessing.message = fmt::format("{}: {} in {}{}\n", target.text(), counted(rules, "rule"), blessing.file.string(),
                                    unchanged ? ", unchanged" : "");
+    if (is_symlink(blessing.file))
+        blessing.message += fmt::format("  That is a link to {}.\n", file_behind(blessing.file).string());
     const auto varying = std::count_if(observed.seen.begin(), observed.seen.end(), varies);
     if (varying > 0)
         blessing.message += fmt::format("  Unstable: {} had more than one outcome.\n", counted(varying, "case"));
     if (!not_repeated.empty())
         blessing.message += fmt::format("  Failures were not repeated to find unstable cases: {}.\n", not_repeated);
-    blessing.message += dropped_comments(baseline.expected, blessing.text);
+    blessing.message += notes + dropped_comments(baseline.expected, blessing.text);
     return blessing;
 }
 
@@ -226,9 +245,20 @@ std::string bless(const Path& folder, const BlessOptions& options, const Install
         Observations observed{its_runs, {}, {}, {}};
         blessings.push_back(bless_target(observed, options, installation));
     }
+    for (const Blessing& one : blessings) {
+        for (const Blessing& other : blessings) {
+            std::error_code absent;
+            const bool is_same_file =
+                file_behind(one.file) == file_behind(other.file) || equivalent(one.file, other.file, absent);
+            if (is_same_file && one.text != other.text)
+                throw InputError(
+                    fmt::format("{} and {} are one file, but their targets' results differ; give each its own",
+                                one.file.string(), other.file.string()));
+        }
+    }
     std::string message;
     for (const Blessing& blessing : blessings) {
-        write_file(blessing.file, blessing.text);
+        update_file(blessing.file, blessing.text);
         message += blessing.message;
     }
     return message;

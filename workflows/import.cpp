@@ -43,6 +43,11 @@ std::vector<Import> from_backend_ops(const Path& file, std::string& message) {
     BackendOpsFile content = read_backend_ops(file);
     message = fmt::format("Read {}; those of one case count once. Skipped {} of other ops.\n",
                           counted(content.rows, "row"), counted(content.other_rows, "row"));
+    if (content.uncompared > 0)
+        message += fmt::format("Skipped {} that only the CPU backend declined.\n", counted(content.uncompared, "case"));
+    if (content.failures_without_row > 0)
+        message += fmt::format("{} failed to allocate tensors. The file does not say which.\n",
+                               counted(content.failures_without_row, "test"));
     std::vector<Import> imports;
     for (auto& [device, results] : content.devices) {
         Import& import =

@@ -90,8 +90,8 @@ std::string publish(const PublishOptions& options, const Installation& installat
         message +=
             fmt::format("{}: {}. {}\n", name.text(), counts_text(each.results.counts()), verdict_text(assessment));
         if (each.results.size() == 0) continue;
-        write_file(folder / "ops.md",
-                   ops_markdown(targets.emplace_back(TargetResults{record, each.results, std::move(findings)})));
+        write_file(folder / "ops.md", ops_markdown(targets.emplace_back(TargetResults{
+                                          record, each.results, std::move(findings), assessment.expected_option})));
         if (!options.brief) write_backend_ops(folder / "test-backend-ops.csv", name, each.results);
     }
     auto page = std::async(std::launch::async, [&] {

@@ -31,6 +31,14 @@ std::string_view type_in_program(Type type) {
     return type == Type::boolean ? "boolean" : info(type).name;
 }
 
+std::string data_file(size_t run, std::string_view role, size_t position) {
+    return fmt::format("test_data_set_{}/{}_{}.pb", run, role, position);
+}
+
+std::string constant_file(const std::string& name) {
+    return "constants/" + name + ".pb";
+}
+
 /// Writes a tensor's file, and returns the C++ that loads it.
 std::string stored(const Path& folder, const std::string& file, std::string_view name, const Tensor& tensor) {
     write_file(folder / file, onnx_tensor(name, tensor));
@@ -44,13 +52,12 @@ std::string store_runs(const Path& folder, const std::vector<Trial>& trials) {
         const Trial& trial = trials[run];
         std::vector<std::string> inputs;
         for (const NamedTensor& input : trial.graph.inputs) {
-            inputs.push_back(stored(folder, fmt::format("test_data_set_{}/input_{}.pb", run, inputs.size()), input.name,
-                                    input.tensor));
+            inputs.push_back(stored(folder, data_file(run, "input", inputs.size()), input.name, input.tensor));
         }
         statements += fmt::format("    output = engine.run({{{}}});\n", join(inputs, ",\n                         "));
         if (!trial.expected) continue;
         const std::string expected =
-            stored(folder, fmt::format("test_data_set_{}/output_0.pb", run), output_name, reference(*trial.expected));
+            stored(folder, data_file(run, "output", 0), output_name, reference(*trial.expected));
         statements += fmt::format("    if (!matches(output, {})) return 1;\n", expected);
     }
     return statements;
@@ -74,7 +81,7 @@ std::string program_for(const Path& folder, const std::vector<Trial>& trials, co
         nodes.push_back(fmt::format(R"({{"{}", "{}", "{}"}})", node.name, node.op, join(node.inputs, R"(", ")")));
     for (const NamedTensor& constant : trial.graph.constants) {
         if (program.find("@CONSTANTS@") != std::string::npos)
-            constants.push_back(stored(folder, "constants/" + constant.name + ".pb", constant.name, constant.tensor));
+            constants.push_back(stored(folder, constant_file(constant.name), constant.name, constant.tensor));
     }
     const std::vector<std::pair<std::string, std::string>> blanks{
         {"@NODES@", join(nodes, ", ")},
@@ -92,6 +99,35 @@ std::string program_for(const Path& folder, const std::vector<Trial>& trials, co
     for (const KeyInfo& key : key_table())
         program = replace_all(program, fmt::format("@{}@", key.name), item.key(key.name));
     return program;
+}
+
+/// The same blanks for the prebuilt program, with the files that `program_for` wrote.
+std::string replay_plan(const std::vector<Trial>& trials, const Target& target) {
+    const Trial& trial = trials.front();
+    const auto tensor_line = [](const std::string& role, const std::string& file, std::string_view name, Type type,
+                                const Shape& shape) {
+        return fmt::format("{} {} {} {} {}\n", role, file, name, info(type).onnx_code, fmt::join(shape, " "));
+    };
+    std::string plan = fmt::format(
+        "DEVICE {}\nOP {}\nOUTPUT_TYPE {}\nVALID {:d}\nTOLERANCE {} {} {}\nRUNS {}\noperands {}\n", target.name.device,
+        trial.item->op->name, info(trial.graph.output_type).onnx_code, trial.expected.has_value(), trial.tolerance.ulps,
+        info(trial.tolerance.type).digits, trial.tolerance.floor, trials.size(),
+        join(find_named(trial.graph.nodes, subject_name)->inputs, " "));
+    for (const KeyInfo& key : key_table()) plan += fmt::format("{} {}\n", key.name, trial.item->key(key.name));
+    for (const Node& node : trial.graph.nodes)
+        plan += fmt::format("node {} {} {}\n", node.name, node.op, join(node.inputs, " "));
+    for (const auto& [name, tensor] : trial.graph.constants)
+        plan += tensor_line("constant", constant_file(name), name, tensor.type, tensor.shape);
+    for (size_t run = 0; run < trials.size(); ++run) {
+        size_t position = 0;
+        for (const auto& [name, tensor] : trials[run].graph.inputs)
+            plan += tensor_line(fmt::format("input{}", run), data_file(run, "input", position++), name, tensor.type,
+                                tensor.shape);
+        if (const auto& expected = trials[run].expected)
+            plan += tensor_line(fmt::format("output{}", run), data_file(run, "output", 0), output_name, expected->type,
+                                expected->shape);
+    }
+    return plan;
 }
 
 std::string build_script(const Target& target) {
@@ -162,8 +198,8 @@ void make_room(const Path& folder) {
 
 }  // namespace
 
-void write_reproducer(const Path& folder, const Failure& failure, const Target& target, const Description& description,
-                      const Installation& installation) {
+std::string write_reproducer(const Path& folder, const Failure& failure, const Target& target,
+                             const Description& description, const Installation& installation) {
     const TypeInfo* precision = find_named(type_table, entry_in(description, precision_entry));
     const TrialSeries series(as_run(failure.item, target.min_rank), to_id(failure.item),
                              precision != nullptr ? precision->type : Type::f64);
@@ -179,6 +215,7 @@ void write_reproducer(const Path& folder, const Failure& failure, const Target& 
     }
     write_file(folder / "bug-report.md", bug_report(failure, trials.back(), description, program));
     write_file(folder / "model.onnx", onnx_model({&trials.front(), 1}));
+    return replay_plan(trials, target);
 }
 
 }  // namespace bcast

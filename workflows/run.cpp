@@ -9,6 +9,7 @@
 #include "reports/listing.hpp"
 #include "reports/target_report.hpp"
 #include "support/hash.hpp"
+#include "support/text.hpp"
 
 namespace bcast {
 
@@ -34,6 +35,7 @@ FinishedRun run_target(const Target& target, const Selection& selection, const R
                        const std::string& command, const std::function<void()>& on_result) {
     RunRecord record = record_for(target, selection);
     record.command = command;
+    record.rerun_options = options.as_typed;
     std::optional<Supervisor> supervisor;
     try {
         record.description = supervisor.emplace(target, options).description();
@@ -69,15 +71,22 @@ SuiteHasCase suite_membership(const Path& suites) {
     };
 }
 
+std::string expected_option(const Baseline& baseline, const Installation& installation) {
+    const bool is_default = baseline.folder.empty() || weakly_canonical(baseline.folder) == installation.expected();
+    return is_default ? "" : " --expected " + shell_word(baseline.folder.string());
+}
+
 Assessment assess(const StoredRun& run, const ResultTable& results, Baseline baseline,
                   const Installation& installation) {
     for (const SuiteReference& suite : run.record.suites) {
+        adopt_former_section(baseline.expected, suite.name, former_suite_name(suite.source), suite.edition);
         const auto section = baseline.expected.sections.find(suite.name);
         if (section == baseline.expected.sections.end() || !section->second.is_outdated(suite.edition)) continue;
         std::erase_if(section->second.expectations, std::mem_fn(&Expectation::is_general));
         baseline.outdated.push_back(suite.name);
     }
-    Assessment assessment{run, results, std::move(baseline), {}};
+    const std::string option = expected_option(baseline, installation);
+    Assessment assessment{run, results, std::move(baseline), {}, option};
     if (run.record.state == RunState::imported) {
         assessment.verdict.allowed.assign(results.size(), only(Status::pass));
     } else {
@@ -100,11 +109,11 @@ std::vector<Finding> write_reports(const Assessment& assessment) {
     return findings;
 }
 
-std::string summary_text(const Assessment& assessment, std::string_view bless_arguments) {
+std::string summary_text(const Assessment& assessment, const Path& folder_to_bless) {
     std::string text = fmt::format("{}: {}\n{}\n", assessment.run.record.target.text(),
                                    counts_text(assessment.results.counts()), verdict_text(assessment));
     for (const std::string& remark : remarks(assessment)) text += remark + "\n";
-    return text + deviations_text(assessment, bless_arguments);
+    return text + deviations_text(assessment, folder_to_bless);
 }
 
 }  // namespace bcast

@@ -17,6 +17,9 @@ FinishedRun run_target(const Target& target, const Selection& selection, const R
 /// Knows the cases of the suites in a folder.
 SuiteHasCase suite_membership(const Path& suites);
 
+/// " --expected DIR", or nothing for the default folder.
+std::string expected_option(const Baseline& baseline, const Installation& installation);
+
 Assessment assess(const StoredRun& run, const ResultTable& results, Baseline baseline,
                   const Installation& installation);
 
@@ -24,6 +27,6 @@ Assessment assess(const StoredRun& run, const ResultTable& results, Baseline bas
 std::vector<Finding> write_reports(const Assessment& assessment);
 
 /// The counts, the verdict and what to do next, for a terminal or a log.
-std::string summary_text(const Assessment& assessment, std::string_view bless_arguments);
+std::string summary_text(const Assessment& assessment, const Path& folder_to_bless);
 
 }  // namespace bcast

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <set>
 
+#include "reports/rerun.hpp"
 #include "semantics/case_id.hpp"
 
 namespace bcast {
@@ -18,7 +19,8 @@ std::vector<std::string> distinct_ids(const ModelCases& model) {
 }
 
 ScannedTarget scan_target(const Target& target, const ModelCases& model, const RunOptions& options,
-                          const Baseline& baseline, const Path& folder, const std::string& command) {
+                          const Baseline& baseline, std::string_view expected_option, const Path& folder,
+                          const std::string& command) {
     std::vector<Case> cases;
     for (const std::string& id : distinct_ids(model)) cases.push_back(parse_case(id));
     const FinishedRun finished = run_target(target, {{loose_suite(std::move(cases))}}, options, folder, command);
@@ -36,7 +38,8 @@ ScannedTarget scan_target(const Target& target, const ModelCases& model, const R
     ResultReader reader(finished.run);
     for (const StatusSet statuses : foretold) {
         const Result& result = *reader.next();
-        scanned.cases[result.id] = {result.outcome, allows(statuses, result.outcome.status)};
+        scanned.cases[result.id] = {result.outcome, allows(statuses, result.outcome.status),
+                                    rerun_command(finished.run.record, expected_option, {&result, 1})};
     }
     return scanned;
 }
@@ -47,9 +50,7 @@ ExitStatus exit_status(const ScannedTarget& target) {
                            [&](const auto& entry) { return test(entry.second.outcome.status); });
     };
     if (any(is_failure)) return ExitStatus::not_as_expected;
-    return target.cases.empty() || any([](Status status) { return status == Status::skipped; })
-               ? ExitStatus::cannot_run
-               : ExitStatus::as_expected;
+    return target.cases.empty() || any(is_left_out) ? ExitStatus::cannot_run : ExitStatus::as_expected;
 }
 
 }  // namespace bcast

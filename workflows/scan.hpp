@@ -10,7 +10,8 @@ std::vector<std::string> distinct_ids(const ModelCases& model);
 
 /// Runs a model's cases on one target, and writes the results in `folder`. Throws Interrupted.
 ScannedTarget scan_target(const Target& target, const ModelCases& model, const RunOptions& options,
-                          const Baseline& baseline, const Path& folder, const std::string& command);
+                          const Baseline& baseline, std::string_view expected_option, const Path& folder,
+                          const std::string& command);
 
 /// Any failure counts, known or not, since it affects the model.
 ExitStatus exit_status(const ScannedTarget& target);

@@ -44,7 +44,7 @@ template <class Change>
 void try_to(Case& item, Change change) {
     Case changed = item;
     change(changed);
-    if (flaw_of(changed).empty()) item = std::move(changed);
+    if (flaw_of(changed).empty() && why_undefined(changed).empty()) item = std::move(changed);
 }
 
 void add_producers(Case& item, const VisitedNode& visited) {
@@ -100,6 +100,9 @@ std::string case_id_of(const VisitedNode& visited) {
     for (size_t i = 0; i < count; ++i) item.operands.push_back(operand_of(visited, *item.op, i));
     if (visited.opset < 7 && item.op->name == "prelu") require_modern_slope(item);
     parse_case(to_id(item));
+    if (const std::string_view why = why_undefined(item); !why.empty()) throw InputError(std::string(why));
+    if (item.has_mixed_types() && !contains(item.op->onnx_second_types, item.operands.back().type))
+        throw InputError("ONNX does not mix its types");
     const auto output = item.output_shape();
     if (!output) throw InputError(fmt::format("its shapes {} are incompatible", shapes_text(item)));
     if (item.count(Source::constant) == count) {

@@ -18,16 +18,16 @@ namespace {
 constexpr size_t most_tensors = 256;
 
 /// Named after their backend: "vulkan", then "vulkan1".
-std::vector<std::pair<std::string, ggml_backend_dev_t>> registered_devices() {
+std::vector<std::pair<std::string, ggml_backend_dev_t>> registered_devices(bool with_all_backends) {
     ggml_log_set([](ggml_log_level, const char*, void*) {}, nullptr);
     // ggml hides a Vulkan device that is software, which is the only kind that a machine with no GPU has.
     if (!std::filesystem::exists("/dev/dri") && !std::filesystem::exists("/dev/nvidiactl"))
         setenv("GGML_VK_VISIBLE_DEVICES", "0", 0);
-    // Loadable backends lie beside the library.
+    // Loadable backends lie beside the library, or where GGML_BACKEND_PATH says, also when others are linked in.
     Dl_info library{};
-    if (ggml_backend_reg_count() == 0 && dladdr(dlsym(RTLD_DEFAULT, "ggml_backend_load_all"), &library) != 0) {
+    if ((with_all_backends || ggml_backend_reg_count() == 0) &&
+        dladdr(dlsym(RTLD_DEFAULT, "ggml_backend_load_all"), &library) != 0)
         ggml_backend_load_all_from_path(std::filesystem::path(library.dli_fname).parent_path().c_str());
-    }
     if (ggml_backend_reg_count() == 0) ggml_backend_load_all();
     std::vector<std::pair<std::string, ggml_backend_dev_t>> devices;
     for (size_t i = 0; i < ggml_backend_reg_count(); ++i) {
@@ -70,19 +70,24 @@ class GraphSession : public Session {
 public:
     explicit GraphSession(ggml_backend_t backend) : backend_(backend) {}
 
-    std::vector<Tensor> run(std::span<const Trial> trials) override {
+    BuiltGraph allocate(const Trial& trial) {
         buffer_.reset();
         context_.reset(ggml_init(
             {most_tensors * ggml_tensor_overhead() + ggml_graph_overhead_custom(most_tensors, false), nullptr, true}));
-        const BuiltGraph built = build_graph(context_.get(), trials.front());
+        BuiltGraph built = build_graph(context_.get(), trial);
         graph_ = ggml_new_graph_custom(context_.get(), most_tensors, false);
         ggml_build_forward_expand(graph_, built.output);
         for (int i = 0; i < ggml_graph_n_nodes(graph_); ++i) {
             if (!ggml_backend_supports_op(backend_, ggml_graph_node(graph_, i)))
                 throw Unsupported("the backend declines the op");
         }
-        buffer_.reset(ggml_backend_alloc_ctx_tensors(context_.get(), backend_));
-        if (!buffer_) throw std::runtime_error("the backend could not allocate the tensors");
+        buffer_.reset(in_engine([&] { return ggml_backend_alloc_ctx_tensors(context_.get(), backend_); }));
+        if (!buffer_) throw Refused("the backend could not allocate the tensors");
+        return built;
+    }
+
+    std::vector<Tensor> run(std::span<const Trial> trials) override {
+        const BuiltGraph built = allocate(trials.front());
         // Not by ggml_backend_buffer_clear, which on Vulkan fills words with its byte and not bytes.
         for (ggml_tensor* each = ggml_get_first_tensor(context_.get()); each != nullptr;
              each = ggml_get_next_tensor(context_.get(), each)) {
@@ -100,8 +105,8 @@ public:
     }
 
     void run_again(std::span<const Trial> /*trials*/) override {
-        const ggml_status status = ggml_backend_graph_compute(backend_, graph_);
-        if (status != GGML_STATUS_SUCCESS) throw std::runtime_error(ggml_status_to_string(status));
+        const ggml_status status = in_engine([&] { return ggml_backend_graph_compute(backend_, graph_); });
+        if (status != GGML_STATUS_SUCCESS) throw Refused(ggml_status_to_string(status));
     }
 
     /// A graph that is handed straight to a backend never falls back. Only ggml's scheduler does that.
@@ -120,13 +125,14 @@ public:
         setenv("GGML_NO_BACKTRACE", "1", 0);
         // Its driver would start threads, and the CPU's processes are forked.
         if (name == "cpu") setenv("GGML_DISABLE_VULKAN", "1", 0);
-        for (const auto& [each, device] : registered_devices()) {
+        for (const auto& [each, device] : registered_devices(name != "cpu")) {
             if (each == name) device_ = device;
         }
         if (device_ != nullptr) backend_.reset(ggml_backend_dev_init(device_, nullptr));
         if (!backend_) throw Unavailable("ggml finds no " + name + " device");
         set_threads_ = reinterpret_cast<ggml_backend_set_n_threads_t>(
             ggml_backend_reg_get_proc_address(ggml_backend_dev_backend_reg(device_), "ggml_backend_set_n_threads"));
+        traits.marks_refusals = true;
         traits.keys = {"inplace", "offset", "overlap", "permute", "rule"};
         if (set_threads_ != nullptr) traits.keys.emplace_back("threads");
     }
@@ -137,12 +143,30 @@ public:
                 {"device", ggml_backend_dev_description(device_)}};
     }
 
-    std::unique_ptr<Session> load(std::span<const Trial> trials) override {
-        if (set_threads_ != nullptr) set_threads_(backend_.get(), trials.front().item->number("threads"));
-        return std::make_unique<GraphSession>(backend_.get());
+    std::unique_ptr<Session> load(std::span<const Trial> trials) override { return session_for(trials.front()); }
+
+    std::optional<int64_t> free_device_bytes() override {
+        if (ggml_backend_dev_type(device_) == GGML_BACKEND_DEVICE_TYPE_CPU) return std::nullopt;
+        size_t free = 0;
+        size_t total = 0;
+        ggml_backend_dev_memory(device_, &free, &total);
+        return total > 0 ? std::optional(static_cast<int64_t>(free)) : std::nullopt;
+    }
+
+    void run_bare(const Trial& trial) {
+        const auto session = session_for(trial);
+        const BuiltGraph built = session->allocate(trial);
+        for (const auto& [tensor, data] : built.leaves) upload(tensor, *data);
+        session->run_again({});
+        download(built.output, trial.graph.output_rank);
     }
 
 private:
+    std::unique_ptr<GraphSession> session_for(const Trial& trial) {
+        if (set_threads_ != nullptr) set_threads_(backend_.get(), trial.item->number("threads"));
+        return std::make_unique<GraphSession>(backend_.get());
+    }
+
     ggml_backend_dev_t device_ = nullptr;
     ggml_backend_ptr backend_;
     ggml_backend_set_n_threads_t set_threads_ = nullptr;
@@ -150,11 +174,14 @@ private:
 
 std::vector<DeviceEntry> devices() {
     std::vector<DeviceEntry> entries;
-    for (const auto& [name, device] : registered_devices())
-        entries.push_back({name, name == "cpu" ? Overhead::none : Overhead::per_process});
+    for (const auto& [name, device] : registered_devices(true)) {
+        const bool is_host = name == "cpu" || name == "blas";
+        if (find_named(entries, name) == nullptr)
+            entries.push_back({name, name == "cpu" ? Overhead::none : Overhead::per_process, "", !is_host});
+    }
     // A worker may be built on a machine that lacks the GPU which it will run on.
     for (const char* name : {"cuda", "vulkan"}) {
-        if (find_named(entries, name) == nullptr) entries.push_back({name, Overhead::per_process});
+        if (find_named(entries, name) == nullptr) entries.push_back({name, Overhead::per_process, "", true});
     }
     return entries;
 }
@@ -165,5 +192,9 @@ std::vector<DeviceEntry> devices() {
 int main(int argc, char** argv) {
     using namespace bcast::ggml;
     const auto open = [](const std::string& device) { return std::make_unique<BackendEngine>(device); };
-    return bcast::worker_main(argc, argv, {"ggml", ggml_version(), devices, open});
+    const auto open_bare = [](const std::string& device) -> bcast::BareRun {
+        return [engine = std::make_shared<BackendEngine>(device)](
+                   const bcast::Trial& trial, const std::string& /*model*/) { engine->run_bare(trial); };
+    };
+    return bcast::worker_main(argc, argv, {"ggml", ggml_version(), devices, open, 0, open_bare});
 }

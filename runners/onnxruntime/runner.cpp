@@ -1,22 +1,12 @@
-#include <onnxruntime_cxx_api.h>
-
-#include <algorithm>
-#include <map>
-
-#include "runners/engine.hpp"
+#include "runners/onnxruntime/providers.hpp"
+#include "runners/protocol/journal.hpp"
 #include "runners/protocol/onnx_writer.hpp"
+#include "runners/worker/cuda_driver.hpp"
 #include "runners/worker/guarded_memory.hpp"
 #include "semantics/case_id.hpp"
-#include "support/text.hpp"
 
 namespace bcast::onnxruntime {
 namespace {
-
-constexpr std::string_view provider_suffix = "ExecutionProvider";
-
-std::string device_of(const std::string& provider) {
-    return lower(replace_all(provider, provider_suffix, ""));
-}
 
 /// Makes ONNX Runtime take its CPU buffers from guarded memory.
 struct GuardedAllocator : OrtAllocator {
@@ -33,19 +23,16 @@ struct GuardedAllocator : OrtAllocator {
 };
 
 template <class Call>
-auto noting_unsupported(Call call) {
-    try {
-        return call();
-    } catch (const Ort::Exception& error) {
-        if (error.GetOrtErrorCode() == ORT_NOT_IMPLEMENTED) throw Unsupported(error.what());
-        throw;
-    }
+auto calling_runtime(Call call) {
+    return in_engine([&] {
+        try {
+            return call();
+        } catch (const Ort::Exception& error) {
+            if (error.GetOrtErrorCode() == ORT_NOT_IMPLEMENTED) throw Unsupported(error.what());
+            throw;
+        }
+    });
 }
-
-struct Model {
-    Ort::Session session;
-    Placement placement;
-};
 
 /// The node under test and its provider, as "Add on cpu". Empty where the release does not say.
 std::string kernel_in([[maybe_unused]] const Ort::Session& session) {
@@ -60,71 +47,82 @@ std::string kernel_in([[maybe_unused]] const Ort::Session& session) {
     return {};
 }
 
-class ModelSession : public Session {
-public:
-    ModelSession(std::vector<std::shared_ptr<Model>> models, const Ort::MemoryInfo& memory)
-        : models_(std::move(models)), memory_(memory) {}
-
-    std::vector<Tensor> run(std::span<const Trial> trials) override {
-        outputs_.clear();
-        inputs_.clear();
-        std::vector<Tensor> tensors;
-        for (size_t i = 0; i < trials.size(); ++i) tensors.push_back(run_one(models_[i]->session, trials[i].graph));
-        return tensors;
+/// A graph's inputs as ONNX Runtime takes them. They refer to the graph's names and data.
+struct Feed {
+    void add(const NamedTensor& input, const Tensor& data) {
+        static const auto memory = Ort::MemoryInfo::CreateCpu(OrtDeviceAllocator, OrtMemTypeDefault);
+        names.push_back(input.name.c_str());
+        values.push_back(calling_runtime([&] {
+            return Ort::Value::CreateTensor(memory, data.data.get(), data.bytes().size(), data.shape.data(),
+                                            data.shape.size(),
+                                            static_cast<ONNXTensorElementDataType>(info(data.type).onnx_code));
+        }));
     }
 
-    /// Into the output that is already there.
-    void run_again(std::span<const Trial> /*trials*/) override { compute(models_.back()->session); }
-
-    Placement placement(size_t trial) override { return models_[trial]->placement; }
-
-private:
-    void compute(Ort::Session& session) {
+    /// Into `output` if that is already there.
+    void run(Ort::Session& session, Ort::Value& output) const {
         const char* wanted = output_name.data();
-        session.Run(Ort::RunOptions(nullptr), names_.data(), values_.data(), values_.size(), &wanted, &outputs_.back(),
-                    1);
+        calling_runtime([&] {
+            session.Run(Ort::RunOptions(nullptr), names.data(), values.data(), values.size(), &wanted, &output, 1);
+        });
     }
 
-    Tensor run_one(Ort::Session& session, const Graph& graph) {
-        names_.clear();
-        values_.clear();
-        for (const NamedTensor& input : graph.inputs) {
-            const Tensor& copy = inputs_.emplace_back(guarded_copy(input.tensor));
-            names_.push_back(input.name.c_str());
-            values_.push_back(Ort::Value::CreateTensor(
-                memory_, copy.data.get(), copy.bytes().size(), copy.shape.data(), copy.shape.size(),
-                static_cast<ONNXTensorElementDataType>(info(copy.type).onnx_code)));
-        }
-        Ort::Value& output = outputs_.emplace_back(nullptr);
-        noting_unsupported([&] { compute(session); });
-        const auto form = output.GetTensorTypeAndShapeInfo();
-        const TypeInfo* type = find_onnx_type(form.GetElementType());
-        if (type == nullptr)
-            throw std::runtime_error("the output has ONNX type " + std::to_string(form.GetElementType()));
-        return Tensor::view(type->type, form.GetShape(), output.GetTensorMutableData<void>());
-    }
-
-    std::vector<std::shared_ptr<Model>> models_;
-    const Ort::MemoryInfo& memory_;
-    std::vector<Tensor> inputs_;
-    std::vector<const char*> names_;
-    std::vector<Ort::Value> values_;
-    std::vector<Ort::Value> outputs_;
+    std::vector<const char*> names;
+    std::vector<Ort::Value> values;
 };
 
+class ModelSession : public Session {
+public:
+    ModelSession(Ort::Session session, Placement placement)
+        : session_(std::move(session)), placement_(std::move(placement)) {}
+
+    std::vector<Tensor> run(std::span<const Trial> trials) override {
+        output_ = Ort::Value(nullptr);
+        feed_ = {};
+        copies_.clear();
+        for (const NamedTensor& input : trials.front().graph.inputs)
+            feed_.add(input, copies_.emplace_back(guarded_copy(input.tensor)));
+        run_again(trials);
+        const auto form = output_.GetTensorTypeAndShapeInfo();
+        const TypeInfo* type = find_onnx_type(form.GetElementType());
+        if (type == nullptr)
+            throw BadOutput(Status::wrong_type, "the output has ONNX type " + std::to_string(form.GetElementType()));
+        return {Tensor::view(type->type, form.GetShape(), output_.GetTensorMutableData<void>())};
+    }
+
+    void run_again(std::span<const Trial> /*trials*/) override { feed_.run(session_, output_); }
+
+    Placement placement(size_t /*trial*/) override { return placement_; }
+
+private:
+    Ort::Session session_;
+    Placement placement_;
+    std::vector<Tensor> copies_;
+    Feed feed_;
+    Ort::Value output_{nullptr};
+};
+
+Ort::SessionOptions options_for(const Case& item, const std::string& device) {
+    Ort::SessionOptions options;
+    options.SetIntraOpNumThreads(item.number("threads"));
+    options.AddConfigEntry("session.intra_op.allow_spinning", "0");
+    if (item.has("opt")) options.SetGraphOptimizationLevel(ORT_DISABLE_ALL);
+    append_provider(options, device);
+    return options;
+}
+
+/// Each case gets the very model that its id names: with its shapes declared, it meets the code that depends on them.
 class RuntimeEngine : public Engine {
 public:
     explicit RuntimeEngine(std::string device) : device_(std::move(device)) {
         Ort::ThrowOnError(Ort::GetApi().RegisterAllocator(environment_, &allocator_));
         traits.keys = {"opt", "threads"};
-        traits.share = 64;
+        traits.marks_refusals = true;
         if (device_ == "cpu") return;
         if (ORT_API_VERSION < 16) throw Unavailable("before 1.16, a fallback to the CPU cannot be ruled out");
-        const TrialSeries probe(parse_case("add/f32/2x3/2x3"), "");
-        const Trial trial = probe[0];
         try {
-            create({&trial, 1}, InputShapes::declared);
-        } catch (const Ort::Exception& error) {
+            probe_ = session_for(probe_trial_);
+        } catch (const std::exception& error) {
             throw Unavailable(error.what());
         }
     }
@@ -136,87 +134,69 @@ public:
     }
 
     std::unique_ptr<Session> load(std::span<const Trial> trials) override {
-        std::vector<std::shared_ptr<Model>> models;
-        for (const Trial& trial : trials) {
-            require_onnx_types(*trial.item);
-            // A model that declares no shape serves every plain case of its op and types.
-            const bool shared = trials.size() > 1;
-            std::shared_ptr<Model> own;
-            std::shared_ptr<Model>& model = shared ? shape_free_[signature_of(*trial.item)] : own;
-            if (!model)
-                model = noting_unsupported([&] {
-                    return create({&trial, 1}, shared ? InputShapes::unknown : InputShapes::declared);
-                });
-            models.push_back(model);
+        require_onnx_types(*trials.front().item);
+        return session_for(trials.front());
+    }
+
+    /// After a sticky error, a session that was made beforehand fails too.
+    bool is_healthy() override {
+        try {
+            if (probe_) probe_->run({&probe_trial_, 1});
+            return true;
+        } catch (const Refused&) {
+            return false;
         }
-        return std::make_unique<ModelSession>(std::move(models), allocator_.memory);
+    }
+
+    std::optional<int64_t> free_device_bytes() override {
+        return device_ == "cuda" || device_ == "tensorrt" ? free_cuda_bytes() : std::nullopt;
     }
 
 private:
-    static std::string signature_of(const Case& item) {
-        std::string signature(item.op->name);
-        for (const Operand& operand : item.operands) signature.append("/").append(operand.type_name());
-        return signature;
-    }
-
-    Ort::SessionOptions options_for(const Case& item) const {
-        Ort::SessionOptions options;
-        options.SetIntraOpNumThreads(item.number("threads"));
-        options.AddConfigEntry("session.intra_op.allow_spinning", "0");
+    Ort::Session create(const Trial& trial, const std::string& model, bool device_only) {
+        Ort::SessionOptions options = options_for(*trial.item, device_);
         options.AddConfigEntry("session.use_env_allocators", "1");
         options.AddConfigEntry("session.record_ep_graph_assignment_info", "1");
-        if (item.has("opt")) options.SetGraphOptimizationLevel(ORT_DISABLE_ALL);
-        if (device_ == "cuda") {
-            options.AppendExecutionProvider_CUDA(OrtCUDAProviderOptions{});
-        } else if (device_ == "tensorrt") {
-            options.AppendExecutionProvider_TensorRT(OrtTensorRTProviderOptions{});
-        } else if (device_ != "cpu") {
-            for (const std::string& provider : Ort::GetAvailableProviders()) {
-                if (device_of(provider) == device_) options.AppendExecutionProvider(provider);
-            }
-        }
-        return options;
+        if (device_only) options.AddConfigEntry("session.disable_cpu_ep_fallback", "1");
+        return calling_runtime([&] { return Ort::Session(environment_, model.data(), model.size(), options); });
     }
 
-    std::shared_ptr<Model> create(std::span<const Trial> trial, InputShapes shapes) {
-        const std::string bytes = onnx_model(trial, shapes);
-        const auto make = [&](const Ort::SessionOptions& options, bool on_device) {
-            Ort::Session session(environment_, bytes.data(), bytes.size(), options);
-            Placement placement{on_device, kernel_in(session), "the session needs the CPU provider"};
-            // Only a neighbour fell back.
-            if (placement.kernel.ends_with(" on " + device_)) placement.on_device = true;
-            return std::make_shared<Model>(Model{std::move(session), std::move(placement)});
-        };
-        if (device_ == "cpu") return make(options_for(*trial[0].item), true);
+    std::unique_ptr<Session> session_for(const Trial& trial) {
+        const std::string model = onnx_model({&trial, 1});
+        Ort::Session session(nullptr);
+        bool on_device = true;
         try {
-            Ort::SessionOptions strict = options_for(*trial[0].item);
-            strict.AddConfigEntry("session.disable_cpu_ep_fallback", "1");
-            return make(strict, true);
-        } catch (const Ort::Exception&) {
-            return make(options_for(*trial[0].item), false);
+            session = create(trial, model, device_ != "cpu");
+        } catch (const std::runtime_error&) {
+            if (device_ == "cpu") throw;
+            session = create(trial, model, false);
+            on_device = false;
         }
+        Placement placement{on_device, kernel_in(session), "the session needs the CPU provider"};
+        // Only a neighbour fell back.
+        if (placement.kernel.ends_with(" on " + device_)) placement.on_device = true;
+        placement.unproved = placement.kernel.empty() && trial.graph.nodes.size() > 1;
+        if (placement.unproved) placement.reason += ", and does not say for which node";
+        return std::make_unique<ModelSession>(std::move(session), std::move(placement));
     }
 
     std::string device_;
     GuardedAllocator allocator_;
     Ort::Env environment_{ORT_LOGGING_LEVEL_FATAL, "bcast"};
-    std::map<std::string, std::shared_ptr<Model>> shape_free_;
+    TrialSeries probe_series_{parse_case(warm_up_case), warm_up_case};
+    Trial probe_trial_ = probe_series_[0];
+    std::unique_ptr<Session> probe_;
 };
 
-std::vector<DeviceEntry> devices() {
-    std::vector<DeviceEntry> entries;
-    for (const std::string& provider : Ort::GetAvailableProviders()) {
-        const std::string device = device_of(provider);
-        // The Azure provider calls remote models and has no kernels.
-        if (device != "azure")
-            entries.push_back({device, device == "cpu"    ? Overhead::none
-                                       : device == "cuda" ? Overhead::per_process
-                                                          : Overhead::per_net});
-    }
-    if (std::none_of(entries.begin(), entries.end(), [](const DeviceEntry& entry) { return entry.name == "cuda"; })) {
-        entries.push_back({"cuda", Overhead::per_process, "this build of ONNX Runtime has no CUDA provider"});
-    }
-    return entries;
+BareRun open_bare(const std::string& device) {
+    return [device, environment = std::make_shared<Ort::Env>(ORT_LOGGING_LEVEL_FATAL, "bcast")](
+               const Trial& trial, const std::string& model) {
+        Ort::Session session(*environment, model.data(), model.size(), options_for(*trial.item, device));
+        Feed feed;
+        for (const NamedTensor& input : trial.graph.inputs) feed.add(input, input.tensor);
+        Ort::Value output(nullptr);
+        feed.run(session, output);
+    };
 }
 
 }  // namespace
@@ -225,5 +205,6 @@ std::vector<DeviceEntry> devices() {
 int main(int argc, char** argv) {
     using namespace bcast::onnxruntime;
     const auto open = [](const std::string& device) { return std::make_unique<RuntimeEngine>(device); };
-    return bcast::worker_main(argc, argv, {"onnxruntime", OrtGetApiBase()->GetVersionString(), devices, open});
+    return bcast::worker_main(argc, argv,
+                              {"onnxruntime", OrtGetApiBase()->GetVersionString(), devices, open, 0, open_bare});
 }

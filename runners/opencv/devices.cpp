@@ -6,9 +6,10 @@
 #include <opencv2/core/cuda.hpp>
 #include <opencv2/core/ocl.hpp>
 
-#include "runners/opencv/dump_labels.hpp"
 #include "runners/opencv/release.hpp"
-#include "runners/worker/launch_log.hpp"
+#include "runners/protocol/journal.hpp"
+#include "runners/worker/cuda_driver.hpp"
+#include "runners/worker/cuda_guard.hpp"
 #include "support/text.hpp"
 
 namespace bcast::opencv {
@@ -38,7 +39,10 @@ OpenedDevice open_cuda(const Device& device) {
     const cv::cuda::DeviceInfo gpu;
     if (!gpu.isCompatible()) throw Unavailable(std::string("this build has no code for ") + gpu.name());
     require_target(device, std::string(gpu.name()) + " does not offer this target");
-    return {gpu.name(), watched};
+    // A memory checker must see each block for itself.
+    if (std::getenv(wrapped_variable.data()) == nullptr) guard_cuda_allocations(cuda_memory());
+    const cv::cuda::GpuMat shows_whether_guarded(1, 1, CV_8U);
+    return {gpu.name(), watched, cuda_guard_is_in_use()};
 }
 
 OpenedDevice open_vulkan(const Device& device) {
@@ -65,8 +69,9 @@ int logged_enqueue(void* queue, void* kernel, unsigned rank, const size_t* offse
     constexpr unsigned function_name = 0x1190;
     std::array<char, 256> name{};
     kernel_info(kernel, function_name, name.size() - 1, name.data(), nullptr);
-    log_launch(name.data());
-    return real_enqueue(queue, kernel, rank, offset, global, local, waits, wait_list, event);
+    const int status = real_enqueue(queue, kernel, rank, offset, global, local, waits, wait_list, event);
+    log_launch({name.data(), status == 0});
+    return status;
 }
 
 OpenedDevice open_opencl(const Device& /*device*/) {
@@ -93,15 +98,6 @@ bool may_be_copy(const Case& item) {
     return item.operands.size() == 1 || item.op->form == Form::stretch;
 }
 
-/// The launches that can be laid to one trial, by order, where each launched one kernel.
-std::string kernel_of(const Evidence& evidence, size_t trial) {
-    if (evidence.trials.size() > 1)
-        return evidence.launches.size() == evidence.trials.size() ? evidence.launches[trial] : "";
-    std::vector<std::string> kernels = evidence.launches;
-    kernels.erase(std::unique(kernels.begin(), kernels.end()), kernels.end());
-    return join(kernels, "+");
-}
-
 std::vector<Placement> by_dump(const Device& device, const Evidence& evidence) {
     const std::string_view wanted = device.target == DNN_TARGET_CUDA        ? "CUDA/CUDA"
                                     : device.target == DNN_TARGET_CUDA_FP16 ? "CUDA/CUDA_FP16"
@@ -109,18 +105,8 @@ std::vector<Placement> by_dump(const Device& device, const Evidence& evidence) {
     const auto layers = layers_in_dump(evidence.net.dump());
     std::vector<Placement> placements;
     for (size_t i = 0; i < evidence.trials.size(); ++i) {
-        const std::string place = place_of(layers, evidence.layers[i]);
-        const bool launched = evidence.launches.size() >= evidence.trials.size() ||
-                              (evidence.trials.size() == 1 && may_be_copy(*evidence.trials[i].item));
-        if (place != wanted) {
-            placements.push_back(
-                {false, "",
-                 place.empty() ? "OpenCV does not say where the node ran" : "OpenCV ran the node on " + place});
-        } else if (evidence.launches_watched && !launched) {
-            placements.push_back({false, "", "OpenCV placed the node on the device, but CUPTI saw no launch"});
-        } else {
-            placements.push_back({true, kernel_of(evidence, i)});
-        }
+        const LaunchesByLayer* launches = may_be_copy(*evidence.trials[i].item) ? nullptr : evidence.launches;
+        placements.push_back(placement_by_dump(layers, wanted, launches, evidence.layers[i]));
     }
     return placements;
 }
@@ -133,20 +119,23 @@ std::vector<Placement> by_support(const Device& /*device*/, const Evidence& evid
     };
     std::vector<Placement> placements;
     for (const std::string& layer : evidence.layers) {
-        const auto judged = evidence.net.getLayerId(layer) >= 0 ? std::vector{layer} : evidence.net.getLayerNames();
-        const bool native = place_of(dumped, layer).find("VINO/") != std::string::npos &&
-                            std::all_of(judged.begin(), judged.end(), is_native);
-        placements.push_back({native, "", "OpenCV ran its own CPU code for the node"});
+        const bool replaced = evidence.net.getLayerId(layer) < 0;
+        const auto judged = replaced ? evidence.net.getLayerNames() : std::vector{layer};
+        const auto native = static_cast<size_t>(std::count_if(judged.begin(), judged.end(), is_native));
+        const std::string place = place_of(dumped, layer);
+        if (place.empty() || (replaced && native > 0 && native < judged.size())) {
+            placements.push_back({false, "", "OpenCV does not say where the node ran", true});
+        } else {
+            placements.push_back({native == judged.size() && place.find("VINO/") != std::string::npos, "",
+                                  "OpenCV ran its own CPU code for the node"});
+        }
     }
     return placements;
 }
 
-/// The dump says OpenCL even of layers that have no kernel, so only a launch counts, and only with no neighbour.
+/// The dump says OpenCL even of layers that have no kernel, so only a launch counts.
 std::vector<Placement> by_launch(const Device& /*device*/, const Evidence& evidence) {
-    if (evidence.launches.empty()) return {{false, "", "no OpenCL kernel was launched for the node"}};
-    if (evidence.trials.front().graph.nodes.size() > 1)
-        return {{false, "", "an OpenCL launch cannot be told from a neighbour's"}};
-    return {{true, kernel_of(evidence, 0)}};
+    return {placement_by_launch(*evidence.launches, layers_in_dump(evidence.net.dump()), evidence.layers.front())};
 }
 
 }  // namespace

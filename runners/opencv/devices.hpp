@@ -2,7 +2,7 @@
 
 #include <opencv2/dnn/dnn.hpp>
 
-#include "runners/engine.hpp"
+#include "runners/opencv/launch_placement.hpp"
 
 namespace bcast::opencv {
 
@@ -10,14 +10,14 @@ namespace bcast::opencv {
 struct Evidence {
     cv::dnn::Net& net;
     std::span<const Trial> trials;
-    const std::vector<std::string>& layers;    ///< The name of each trial's layer under test.
-    const std::vector<std::string>& launches;  ///< Empty where launches are not watched.
-    bool launches_watched;
+    const std::vector<std::string>& layers;  ///< The name of each trial's layer under test.
+    const LaunchesByLayer* launches;         ///< Null where they are not watched.
 };
 
 struct OpenedDevice {
     std::string model;
     bool launches_watched = false;
+    bool memory_guarded = false;
 };
 
 struct Device {

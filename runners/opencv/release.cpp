@@ -47,11 +47,24 @@ Tensor as_fed(const Tensor& tensor) {
 
 }  // namespace
 
+std::string plain_message(const cv::Exception& error) {
+    constexpr std::string_view place_end = ": error: ";
+    std::string message = replace_all("\n" + error.err, "\n> ", "\n");
+    for (size_t start = 0; (start = message.find("OpenCV(", start)) != std::string::npos;) {
+        const size_t end = message.find(place_end, start);
+        if (end == std::string::npos) break;
+        message.erase(start, end + place_end.size() - start);
+    }
+    return std::string(trim(message)) + " in " + error.func;
+}
+
 #if CV_VERSION_MAJOR >= 5
 cv::dnn::Net read_onnx(const std::string& model, bool classic) {
     // The overload for a vector ignores the choice of engine.
-    cv::dnn::Net net =
-        cv::dnn::readNetFromONNX(model.data(), model.size(), classic ? cv::dnn::ENGINE_CLASSIC : cv::dnn::ENGINE_AUTO);
+    cv::dnn::Net net = calling_opencv([&] {
+        return cv::dnn::readNetFromONNX(model.data(), model.size(),
+                                        classic ? cv::dnn::ENGINE_CLASSIC : cv::dnn::ENGINE_AUTO);
+    });
     if (classic && runs_new_engine(net)) throw std::runtime_error("asked for the classic engine and got the new one");
     return net;
 }
@@ -61,7 +74,7 @@ bool runs_new_engine(const cv::dnn::Net& net) {
 }
 #else
 cv::dnn::Net read_onnx(const std::string& model, bool /*classic*/) {
-    return cv::dnn::readNetFromONNX(model.data(), model.size());
+    return calling_opencv([&] { return cv::dnn::readNetFromONNX(model.data(), model.size()); });
 }
 
 bool runs_new_engine(const cv::dnn::Net& /*net*/) {
@@ -80,22 +93,25 @@ cv::Mat to_mat(const Tensor& tensor, bool as_row, Tensor& converted) {
     converted = as_fed(tensor);
     const auto* depth =
         std::find_if(depths.begin(), depths.end(), [&](const Depth& each) { return each.type == converted.type; });
-    return {has_real_tensors ? rank : std::max(rank, 2), sizes.data(), depth->depth, converted.data.get()};
+    return calling_opencv([&] {
+        return cv::Mat(has_real_tensors ? rank : std::max(rank, 2), sizes.data(), depth->depth, converted.data.get());
+    });
 }
 
 Tensor to_tensor(const cv::Mat& mat) {
     const auto* depth =
         std::find_if(depths.begin(), depths.end(), [&](const Depth& each) { return each.depth == mat.type(); });
-    if (depth == depths.end()) throw std::runtime_error("the output has Mat type " + cv::typeToString(mat.type()));
+    if (depth == depths.end())
+        throw BadOutput(Status::wrong_type, "the output has Mat type " + cv::typeToString(mat.type()));
     // A Mat that was never given a shape has no elements, unlike a scalar.
     Shape shape(mat.dims == 0 && mat.empty() ? 1 : mat.dims);
     for (int axis = 0; axis < mat.dims; ++axis) shape[axis] = mat.size[axis];
-    if (mat.data == nullptr && element_count(shape) > 0) throw std::runtime_error("the output has no data");
+    if (mat.data == nullptr && element_count(shape) > 0) throw BadOutput(Status::wrong_value, "the output has no data");
     return Tensor::view(depth->type, std::move(shape), mat.data);
 }
 
 std::string layer_operation(const Op& op) {
-    if (op.has_parameter || op.onnx_name == "BitShift") throw Unsupported("NaryEltwise has no such operation");
+    if (op.has_parameter || op.onnx_name == "BitShift") throw NotApplicable("NaryEltwise has no such operation");
     if (op.name == "fmod") return "fmod";
     return replace_all(lower(op.onnx_name), "bitwise", "bitwise_");
 }

@@ -12,6 +12,21 @@ namespace bcast::opencv {
 constexpr bool has_real_tensors = CV_VERSION_MAJOR >= 5;
 constexpr bool has_two_engines = CV_VERSION_MAJOR >= 5;
 
+/// Its message, without the version, path and line number that OpenCV adds each time that it is rethrown.
+std::string plain_message(const cv::Exception& error);
+
+/// As `in_engine`.
+template <class Call>
+auto calling_opencv(Call call) {
+    try {
+        return call();
+    } catch (const cv::Exception& error) {
+        throw Refused(plain_message(error));
+    } catch (const std::exception& error) {
+        throw Refused(error.what());
+    }
+}
+
 /// `classic` asks for the engine that has backends. Otherwise OpenCV chooses, as it does for its users.
 cv::dnn::Net read_onnx(const std::string& model, bool classic);
 bool runs_new_engine(const cv::dnn::Net& net);

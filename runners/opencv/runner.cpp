@@ -3,132 +3,112 @@
 
 #include "runners/opencv/allocator.hpp"
 #include "runners/opencv/devices.hpp"
+#include "runners/opencv/net.hpp"
 #include "runners/opencv/release.hpp"
 #include "runners/protocol/onnx_writer.hpp"
-#include "runners/worker/launch_log.hpp"
+#include "runners/worker/cuda_driver.hpp"
+#include "runners/worker/cuda_guard.hpp"
+#include "semantics/case_id.hpp"
 #include "support/error.hpp"
-#include "support/text.hpp"
 
 namespace bcast::opencv {
 namespace {
 
-/// OpenCV buries a message under a version, a path and a line number, once for each time that it was rethrown.
-std::string plain_message(const cv::Exception& error) {
-    constexpr std::string_view place_end = ": error: ";
-    std::string message = replace_all("\n" + error.err, "\n> ", "\n");
-    for (size_t start = 0; (start = message.find("OpenCV(", start)) != std::string::npos;) {
-        const size_t end = message.find(place_end, start);
-        if (end == std::string::npos) break;
-        message.erase(start, end + place_end.size() - start);
-    }
-    return std::string(trim(message)) + " in " + error.func;
-}
+/// Notes each computing launch of one `forward`, and how many layers had finished by then. OpenCV times a layer when it
+/// ends, and forgets all times when shapes change.
+class LaunchTimer {
+public:
+    explicit LaunchTimer(cv::dnn::Net& net) : net_(net) {}
 
-template <class Call>
-auto with_plain_errors(Call call) {
-    try {
-        return call();
-    } catch (const cv::Exception& error) {
-        throw std::runtime_error(plain_message(error));
+    void note(const Launch& launch, bool shapes_are_new) {
+        if (is_helper_kernel(launch.kernel)) return;
+        const std::vector<double> times = shapes_are_new ? layer_times() : std::vector<double>();
+        launches.push_back({launch, times.size() - std::count(times.begin(), times.end(), 0.0)});
     }
-}
 
-/// Without the kernels that only move or convert data, which run wherever the node does.
-std::vector<std::string> computing_launches() {
-    std::vector<std::string> kernels = take_launches();
-    std::erase_if(kernels, [](const std::string& kernel) {
-        constexpr std::array helpers{"convert", "copy", "set", "fp32_to_fp16", "fp16_to_fp32"};
-        return std::any_of(helpers.begin(), helpers.end(),
-                           [&](const char* helper) { return kernel.starts_with(helper); });
-    });
-    return kernels;
-}
+    LaunchesByLayer by_layer() {
+        const std::vector<double> times = layer_times();
+        const std::vector<std::string> names = net_.getLayerNames();
+        std::vector<std::string> ran;
+        for (size_t i = 0; i < std::min(times.size(), names.size()); ++i) {
+            if (times[i] != 0) ran.push_back(names[i]);
+        }
+        return lay_to_layers(launches, ran);
+    }
+
+    std::vector<TimedLaunch> launches;
+
+private:
+    std::vector<double> layer_times() {
+        std::vector<double> times;
+        try {
+            net_.getPerfProfile(times);
+        } catch (const std::exception&) {
+            // It has none while it sets the net up, and nothing may be thrown through a driver.
+        }
+        return times;
+    }
+
+    cv::dnn::Net& net_;
+};
 
 class NetSession : public Session {
 public:
-    NetSession(const Device& device, bool launches_watched, std::span<const Trial> trials)
-        : device_(device), launches_watched_(launches_watched) {
-        const Case& item = *trials.front().item;
-        for (size_t i = 0; i < trials.size(); ++i) {
-            const std::string suffix = name_suffix(i, trials.size());
-            for (const NamedTensor& input : trials[i].graph.inputs) input_names_.push_back(input.name + suffix);
-            layer_names_.push_back((item.has("via") ? "" : "onnx_node!") + std::string(subject_name) + suffix);
-            output_names_.push_back(item.has("via") ? layer_names_.back() : std::string(output_name) + suffix);
-        }
-        net_ = item.has("via") ? from_layers(trials) : read_onnx(onnx_model(trials), device.name != "cpu");
-        if (device.name != "cpu") {
-            net_.setPreferableBackend(device.backend);
-            net_.setPreferableTarget(device.target);
-        }
-        if (item.has("opt")) net_.enableFusion(false);
+    NetSession(const Device& device, const OpenedDevice& opened, std::span<const Trial> trials)
+        : device_(device),
+          opened_(opened),
+          net_(std::in_place, device, trials, trials.front().item->has("via") ? "" : onnx_model(trials)) {}
+    NetSession(const NetSession&) = delete;
+    NetSession& operator=(const NetSession&) = delete;
+
+    ~NetSession() override {
+        net_.reset();
+        if (opened_.memory_guarded) check_cuda_guard();
     }
 
     std::vector<Tensor> run(std::span<const Trial> trials) override {
-        return with_plain_errors([&] {
-            feed(trials);
-            if (launches_watched_) take_launches();
-            if (trials.size() == 1) {
-                outputs_.assign(1, net_.forward(output_names_.front()));
-            } else {
-                net_.forward(outputs_, output_names_);
-            }
-            if (placements_.empty() || launches_watched_ || trials.front().item->has("then")) {
-                placements_ =
-                    device_.placements(device_, {net_, trials, layer_names_, computing_launches(), launches_watched_});
-            }
-            std::vector<Tensor> tensors;
-            tensors.reserve(outputs_.size());
-            for (cv::Mat& output : outputs_) {
-                if (!output.empty() && !output.isContinuous()) output = output.clone();
-                tensors.push_back(to_tensor(output));
-            }
-            return tensors;
-        });
+        const bool shapes_are_new =
+            trials_.empty() || (trials.front().item->has("then") && shapes_text(*trials.front().item) != shapes_);
+        trials_ = trials;
+        if (trials.front().item->has("then")) shapes_ = shapes_text(*trials.front().item);
+        if (shapes_are_new) placements_.clear();
+        net_->feed(trials);
+        opened_.launches_watched ? forward_watched(shapes_are_new) : net_->forward();
+        return net_->outputs();
     }
 
-    void run_again(std::span<const Trial> /*trials*/) override { net_.forward(output_names_.front()); }
+    void run_again(std::span<const Trial> /*trials*/) override { net_->forward(); }
 
-    Placement placement(size_t trial) override { return placements_.at(trial); }
+    Placement placement(size_t trial) override {
+        if (launches_changed_) return {false, "", "a later run of the net launched fewer kernels", true};
+        if (placements_.empty()) {
+            placements_ = calling_opencv([&] {
+                return device_.placements(
+                    device_, {net_->net, trials_, net_->layer_names, opened_.launches_watched ? &by_layer_ : nullptr});
+            });
+        }
+        return placements_.at(trial);
+    }
 
 private:
-    cv::dnn::Net from_layers(std::span<const Trial> trials) {
-        cv::dnn::Net net;
-        net.setInputsNames(input_names_);
-        int first_input = 0;
-        for (size_t i = 0; i < trials.size(); ++i) {
-            const Graph& graph = trials[i].graph;
-            if (graph.nodes.size() > 1 || !graph.constants.empty())
-                throw Unsupported("via=layer takes runtime inputs only");
-            cv::dnn::LayerParams parameters;
-            parameters.set("operation", layer_operation(*trials[i].item->op));
-            const int layer = net.addLayer(layer_names_[i], "NaryEltwise", parameters);
-            int pin = 0;
-            for (const std::string& name : graph.nodes.front().inputs) {
-                net.connect(0, first_input + static_cast<int>(find_named(graph.inputs, name) - graph.inputs.data()),
-                            layer, pin++);
-            }
-            first_input += static_cast<int>(graph.inputs.size());
-        }
-        return net;
-    }
-
-    void feed(std::span<const Trial> trials) {
-        auto name = input_names_.begin();
-        for (const Trial& trial : trials) {
-            for (const NamedTensor& input : trial.graph.inputs) {
-                Tensor converted;
-                net_.setInput(to_mat(input.tensor, trial.item->has("feed"), converted), *name++);  // Makes a copy.
-            }
-        }
+    void forward_watched(bool shapes_are_new) {
+        LaunchTimer timer(net_->net);
+        const LaunchListener listener([&](const Launch& launch) { timer.note(launch, shapes_are_new); });
+        net_->forward();
+        launches_changed_ = !shapes_are_new && !repeats(launches_, timer.launches);
+        if (!shapes_are_new) return;
+        by_layer_ = timer.by_layer();
+        launches_ = std::move(timer.launches);
     }
 
     const Device& device_;
-    bool launches_watched_;
-    cv::dnn::Net net_;
-    std::vector<std::string> input_names_;
-    std::vector<std::string> layer_names_;
-    std::vector<std::string> output_names_;
-    std::vector<cv::Mat> outputs_;
+    const OpenedDevice& opened_;
+    std::optional<CaseNet> net_;
+    std::span<const Trial> trials_;
+    std::string shapes_;
+    std::vector<TimedLaunch> launches_;
+    LaunchesByLayer by_layer_;
+    bool launches_changed_ = false;
     std::vector<Placement> placements_;
 };
 
@@ -143,6 +123,7 @@ public:
         opened_ = device.open(device);
         traits.precision = device.target == cv::dnn::DNN_TARGET_CUDA_FP16 ? Type::f16 : Type::f64;
         traits.limits = {!has_real_tensors, !has_real_tensors};
+        traits.marks_refusals = true;
         traits.keys = {"opt", "threads", "via"};
         if (!has_real_tensors) traits.keys.emplace_back("feed");
         traits.share = device.overhead == Overhead::none ? 8 : device.overhead == Overhead::per_process ? 128 : 1;
@@ -159,6 +140,8 @@ public:
             description.emplace_back("placement", opened_.launches_watched
                                                       ? "from Net::dump(), confirmed by CUPTI"
                                                       : "from Net::dump() alone; CUPTI was not available");
+            description.emplace_back("device memory",
+                                     opened_.memory_guarded ? "poisoned, with guard bands" : "not guarded");
         }
         if (has_two_engines && device_.name == "cpu")
             description.emplace_back("note", "Cases with via=layer run on the classic engine, whatever the target.");
@@ -170,8 +153,7 @@ public:
         require_onnx_types(item);
         const int threads = item.number("threads");
         if (std::exchange(threads_, threads) != threads) cv::setNumThreads(threads);
-        return with_plain_errors(
-            [&] { return std::make_unique<NetSession>(device_, opened_.launches_watched, trials); });
+        return std::make_unique<NetSession>(device_, opened_, trials);
     }
 
     bool shares(const Case& item) const override {
@@ -188,6 +170,8 @@ public:
             return false;
         }
     }
+
+    std::optional<int64_t> free_device_bytes() override { return is_cuda() ? free_cuda_bytes() : std::nullopt; }
 
 private:
     bool is_cuda() const { return device_.backend == cv::dnn::DNN_BACKEND_CUDA; }
@@ -210,11 +194,21 @@ int main(int argc, char** argv) {
         std::vector<DeviceEntry> entries;
         entries.reserve(devices.size());
         for (const opencv::Device& device : devices)
-            entries.push_back({std::string(device.name), device.overhead, why_absent(device)});
+            entries.push_back({std::string(device.name), device.overhead, why_absent(device),
+                               device.target != cv::dnn::DNN_TARGET_CPU});
         return entries;
     };
     runner.open = [&](const std::string& name) {
         return std::make_unique<opencv::DnnEngine>(require_named(devices, "device", name));
+    };
+    runner.open_bare = [&](const std::string& name) -> BareRun {
+        cv::utils::logging::setLogLevel(cv::utils::logging::LOG_LEVEL_SILENT);
+        cv::setNumThreads(1);
+        return [&device = require_named(devices, "device", name)](const Trial& trial, const std::string& model) {
+            opencv::CaseNet net(device, {&trial, 1}, model);
+            net.feed({&trial, 1});
+            net.forward();
+        };
     };
     runner.min_rank = opencv::has_real_tensors ? 0 : 2;
     return worker_main(argc, argv, runner);

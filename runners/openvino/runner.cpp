@@ -25,7 +25,7 @@ std::string last_error() {
 }
 
 void check(int status) {
-    if (status != 0) throw std::runtime_error(last_error());
+    if (status != 0) throw Refused(last_error());
 }
 
 /// `create` is given the address at which to put the new object.
@@ -45,8 +45,7 @@ std::string property(Get get) {
     return value;
 }
 
-Handle read_model(void* core, std::span<const Trial> trials) {
-    const std::string bytes = onnx_model(trials);
+Handle read_model(void* core, const std::string& bytes) {
     return made(ov_model_free, [&](void** model) {
         return ov_core_read_model_from_memory_buffer(core, bytes.data(), bytes.size(), nullptr, model);
     });
@@ -62,7 +61,7 @@ TypeCodes learn_type_codes(void* core) {
     trials.reserve(type_table.size());
     for (const TypeInfo& type : type_table)
         trials.push_back(series.emplace_back(make_case(op_named("where"), type.type, {{1}, {1}, {1}}), "")[0]);
-    const Handle model = read_model(core, trials);
+    const Handle model = read_model(core, onnx_model(trials));
     TypeCodes codes{};
     for (size_t i = 0; i < codes.size(); ++i) {
         const Handle port = made(ov_output_const_port_free, [&](void** out) {
@@ -77,7 +76,7 @@ class RequestSession : public Session {
 public:
     RequestSession(void* core, const std::string& device, const TypeCodes& codes, std::span<const Trial> trials)
         : codes_(codes) {
-        const Handle model = read_model(core, trials);
+        const Handle model = read_model(core, onnx_model(trials));
         const std::string threads(trials.front().item->key("threads"));
         // Without the hint, a processor that has bf16 computes some f32 nodes in it. Only the CPU takes a thread count.
         compiled_ = made(ov_compiled_model_free, [&](void** out) {
@@ -111,7 +110,8 @@ public:
     void run_again(std::span<const Trial> /*trials*/) override { check(ov_infer_request_infer(request_.get())); }
 
     Placement placement(size_t trial) override {
-        return {on_device_, kernels_[trial], "OpenVINO ran it on " + devices_};
+        // With several devices, it does not say which had the node.
+        return {on_device_, kernels_[trial], "OpenVINO ran it on " + devices_, devices_.find(' ') != std::string::npos};
     }
 
 private:
@@ -134,7 +134,7 @@ private:
         int code = 0;
         check(ov_tensor_get_element_type(tensor, &code));
         const size_t type = std::find(codes_.begin(), codes_.end(), code) - codes_.begin();
-        if (type == codes_.size()) throw std::runtime_error("the output has a type that ONNX lacks");
+        if (type == codes_.size()) throw BadOutput(Status::wrong_type, "the output has a type that ONNX lacks");
         // The C API refuses to give a shape of rank 0.
         ov_shape extents{0, nullptr};
         size_t size = 0;
@@ -191,6 +191,7 @@ public:
         }
         if (device_ == "CPU") traits.keys = {"threads"};
         traits.share = 64;
+        traits.marks_refusals = true;
     }
 
     Description describe() const override {
@@ -209,6 +210,21 @@ private:
     std::string model_;
 };
 
+BareRun open_bare(const std::string& device) {
+    const std::shared_ptr<void> core = made(ov_core_free, ov_core_create);
+    return [core, name = upper(device)](const Trial& /*trial*/, const std::string& bytes) {
+        const Handle model = read_model(core.get(), bytes);
+        const Handle compiled = made(ov_compiled_model_free, [&](void** out) {
+            return ov_core_compile_model(core.get(), model.get(), name.c_str(), name == "CPU" ? 2 : 0, out,
+                                         "INFERENCE_NUM_THREADS", "1");
+        });
+        const Handle request = made(ov_infer_request_free, [&](void** out) {
+            return ov_compiled_model_create_infer_request(compiled.get(), out);
+        });
+        check(ov_infer_request_infer(request.get()));
+    };
+}
+
 }  // namespace
 }  // namespace bcast::openvino
 
@@ -217,8 +233,9 @@ int main(int argc, char** argv) {
     const std::string build = openvino::build_number();
     // Named outright: AUTO would quietly choose the CPU.
     const auto devices = [] {
-        return std::vector<DeviceEntry>{{"cpu", Overhead::per_net}, {"gpu", Overhead::per_net}};
+        return std::vector<DeviceEntry>{{"cpu", Overhead::per_net}, {"gpu", Overhead::per_net, "", true}};
     };
     const auto open = [](const std::string& device) { return std::make_unique<openvino::CoreEngine>(device); };
-    return worker_main(argc, argv, {"openvino", build.substr(0, build.find('-')), devices, open});
+    return worker_main(argc, argv,
+                       {"openvino", build.substr(0, build.find('-')), devices, open, 0, openvino::open_bare});
 }

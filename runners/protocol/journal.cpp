@@ -1,8 +1,9 @@
 #include "runners/protocol/journal.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <sys/mman.h>
 
+#include <algorithm>
 #include <cstring>
 #include <system_error>
 
@@ -16,18 +17,48 @@ constexpr size_t longest_detail = 400;
 constexpr size_t longest_kernel = 160;
 /// Address space on each side, in which an overrun of a large buffer faults before it gets to the journal.
 constexpr size_t moat = 64 << 20;
+constexpr size_t longest_record = longest_detail + longest_kernel + 64;
+
+/// The second field of a record.
+enum Kind : char { net = 'n', final_outcome = 'f', provisional_outcome = 'p', net_failure = 'w' };
+
+std::optional<NetRun> read_net(std::string_view members, size_t orders) {
+    NetRun run;
+    for (const std::string_view word : split(members, ' ')) {
+        const auto order = static_cast<size_t>(parse_integer(word).value_or(-1));
+        if (order >= orders) return std::nullopt;
+        run.members.push_back({order});
+    }
+    return run;
+}
+
+bool read_outcome(const std::vector<std::string_view>& fields, NetRun& run) {
+    const auto member = static_cast<size_t>(parse_integer(fields[2]).value_or(-1));
+    const StatusInfo* status = fields[3] == "pass" ? &info(Status::pass) : find_named(status_table, fields[3]);
+    if (status == nullptr || member >= run.members.size()) return false;
+    Outcome outcome{status->status, one_line(fields[4], longest_detail + 3), one_line(fields[5], longest_kernel + 3)};
+    if (fields[1][0] == net_failure) {
+        run.failure = std::move(outcome);
+    } else {
+        run.members[member].outcome = std::move(outcome);
+        run.members[member].provisional = fields[1][0] != final_outcome;
+    }
+    return true;
+}
 
 }  // namespace
 
+bool NetRun::is_finished() const {
+    return failure ||
+           std::all_of(members.begin(), members.end(), [](const Member& each) { return each.outcome.has_value(); });
+}
+
 struct Journal::Pages {
-    std::atomic<uint32_t> heartbeat;
-    std::atomic<uint32_t> sharing;
     std::atomic<uint32_t> reply_size;
     uint32_t request_size;
-    uint32_t share_from;
     uint32_t batch;
-    std::array<char, 2 * max_batch_text> request;
-    std::array<char, max_batch_cases*(longest_detail + longest_kernel + 64)> reply;
+    std::array<char, 4 * max_batch_text> request;  ///< A replay may hold each case of a batch twice.
+    std::array<char, max_batch_cases * longest_record> reply;
 };
 
 size_t Journal::file_size() {
@@ -48,66 +79,74 @@ Journal::~Journal() {
     munmap(reserved_, sizeof(Pages) + 2 * moat);
 }
 
-int64_t Journal::serial(size_t index) const {
-    return static_cast<int64_t>(batch_ * max_batch_cases + index);
+int64_t Journal::serial(size_t record) const {
+    return static_cast<int64_t>(8 * max_batch_cases * batch_ + record);
 }
 
-void Journal::begin(std::span<const std::string> ids, size_t share_from) {
+void Journal::begin(std::span<const Order> orders) {
     size_t size = 0;
-    for (const std::string& id : ids) {
-        if (size + id.size() >= pages_->request.size()) throw std::length_error("a batch is too long for the journal");
+    for (const auto& [id, seating] : orders) {
+        if (size + id.size() + 2 > pages_->request.size())
+            throw std::length_error("a batch is too long for the journal");
+        pages_->request[size++] = static_cast<char>(seating);
         size += id.copy(&pages_->request[size], id.size());
         pages_->request[size++] = '\n';
     }
+    orders_ = orders.size();
     pages_->request_size = static_cast<uint32_t>(size);
-    pages_->share_from = static_cast<uint32_t>(std::min(share_from, ids.size()));
     pages_->batch = ++batch_;
-    pages_->sharing = 0;
     pages_->reply_size = 0;
-}
-
-uint32_t Journal::heartbeat() const {
-    return pages_->heartbeat;
-}
-
-size_t Journal::sharing() const {
-    return pages_->sharing;
 }
 
 std::string_view Journal::text() const {
     return {pages_->reply.data(), std::min<size_t>(pages_->reply_size, pages_->reply.size())};
 }
 
-std::vector<Outcome> Journal::outcomes() const {
-    std::vector<Outcome> outcomes;
+std::vector<NetRun> Journal::nets() const {
+    std::vector<NetRun> runs;
+    size_t records = 0;
     for (const std::string_view line : split(text(), '\n')) {
         const auto fields = split(line, '\t');
-        if (fields.size() != 4 || parse_integer(fields[0]) != serial(outcomes.size())) break;
-        const StatusInfo* status = fields[1] == "pass" ? &info(Status::pass) : find_named(status_table, fields[1]);
-        if (status == nullptr) break;
-        outcomes.push_back(
-            {status->status, one_line(fields[2], longest_detail + 3), one_line(fields[3], longest_kernel + 3)});
+        if (fields.size() < 3 || parse_integer(fields[0]) != serial(records++) || fields[1].size() != 1) break;
+        if (fields[1][0] == net) {
+            auto run = read_net(fields[2], orders_);
+            if (!run || (!runs.empty() && !runs.back().is_finished())) break;
+            runs.push_back(std::move(*run));
+        } else if (fields.size() != 6 || runs.empty() || !read_outcome(fields, runs.back())) {
+            break;
+        }
     }
-    return outcomes;
+    return runs;
 }
 
-std::vector<std::string> Journal::take_ids() {
+std::vector<Order> Journal::take_orders() {
     batch_ = pages_->batch;
-    const auto lines = split({pages_->request.data(), pages_->request_size}, '\n');
-    return {lines.begin(), lines.end() - 1};
+    request_.assign(pages_->request.data(), pages_->request_size);
+    std::vector<Order> orders;
+    for (const std::string_view line : split(request_, '\n')) {
+        if (!line.empty()) orders.push_back({line.substr(1), static_cast<Seating>(line[0])});
+    }
+    return orders;
 }
 
-size_t Journal::share_from() const {
-    return pages_->share_from;
+bool Journal::has_room_for(size_t cases) const {
+    return text().size() + (cases + 3) * longest_record <= pages_->reply.size();
 }
 
-void Journal::beat(size_t sharing) {
-    pages_->sharing.store(static_cast<uint32_t>(sharing), std::memory_order_relaxed);
-    pages_->heartbeat.fetch_add(1, std::memory_order_relaxed);
+void Journal::begin_net(std::span<const size_t> orders) {
+    append(fmt::format("{}\t{:c}\t{}\n", serial(records_++), char{net}, fmt::join(orders, " ")));
 }
 
-void Journal::record(size_t index, const Outcome& outcome) {
-    append(fmt::format("{}\t{}\t{}\t{}\n", serial(index), info(outcome.status).name,
+void Journal::record(size_t member, const Outcome& outcome, bool provisional) {
+    append_outcome(provisional ? provisional_outcome : final_outcome, member, outcome);
+}
+
+void Journal::record_net_failure(const Outcome& outcome) {
+    append_outcome(net_failure, 0, outcome);
+}
+
+void Journal::append_outcome(char kind, size_t member, const Outcome& outcome) {
+    append(fmt::format("{}\t{}\t{}\t{}\t{}\t{}\n", serial(records_++), kind, member, info(outcome.status).name,
                        one_line(outcome.detail, longest_detail), one_line(outcome.kernel, longest_kernel)));
 }
 

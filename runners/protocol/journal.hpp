@@ -1,6 +1,7 @@
 #pragma once
 
 #include <atomic>
+#include <optional>
 #include <span>
 #include <string>
 #include <vector>
@@ -13,8 +14,11 @@ namespace bcast {
 constexpr int socket_descriptor = 3;
 constexpr int journal_descriptor = 4;
 
+/// Set for a worker that runs under another program, such as a memory checker.
+constexpr std::string_view wrapped_variable = "BCAST_WRAPPED";
+
 /// One byte on the socket. The worker answers each with the wait status of the process that carried it out.
-enum class Command : char { describe = 'd', check = 'c', time = 't', warm_up = 'w' };
+enum class Command : char { describe = 'd', identify = 'i', check = 'c', time = 't', warm_up = 'w' };
 
 /// A case that every engine can run.
 constexpr std::string_view warm_up_case = "add/f32/2x3/2x3";
@@ -25,10 +29,35 @@ constexpr std::string_view fault_mark = "fault\t";
 /// Below this size, running out of memory is always the fault of the engine.
 constexpr int64_t large_bytes = 64 << 20;
 
-constexpr size_t max_batch_cases = 4096;
-constexpr size_t max_batch_text = 1 << 20;
+/// More copies of a case than any sound engine keeps in the machine's memory.
+constexpr int ample_copies = 16;
 
-/// Memory that supervisor and worker share. It outlives a crash, so the case in flight is always known, and costs no
+constexpr size_t max_batch_cases = 4096;
+constexpr size_t max_batch_text = 1 << 19;
+
+/// Which net a case is to run in.
+enum class Seating : char { own_net = '1', any_net = '?', previous_net = '+' };
+
+struct Order {
+    std::string_view id;
+    Seating seating = Seating::own_net;
+};
+
+/// One net, as a worker ran it.
+struct NetRun {
+    struct Member {
+        size_t order;  ///< Its position in the request.
+        std::optional<Outcome> outcome = {};
+        bool provisional = false;  ///< The case is still to run in a net of its own.
+    };
+
+    std::vector<Member> members;
+    std::optional<Outcome> failure = {};  ///< Of a shared net as a whole.
+
+    bool is_finished() const;
+};
+
+/// Memory that supervisor and worker share. It outlives a crash, so the net in flight is always known, and costs no
 /// system call per case.
 class Journal {
 public:
@@ -39,31 +68,34 @@ public:
     Journal& operator=(const Journal&) = delete;
     ~Journal();
 
-    /// For the supervisor. Cases from `share_from` on may share a net.
-    void begin(std::span<const std::string> ids, size_t share_from);
-    uint32_t heartbeat() const;
-    /// How many cases were in one net at the last heartbeat; 0 if one ran alone.
-    size_t sharing() const;
-    /// The outcomes so far, up to the first that makes no sense.
-    std::vector<Outcome> outcomes() const;
+    /// For the supervisor.
+    void begin(std::span<const Order> orders);
+    /// In the order that they ran, up to the first record that makes no sense.
+    std::vector<NetRun> nets() const;
     std::string_view text() const;
 
-    /// For the worker.
-    std::vector<std::string> take_ids();
-    size_t share_from() const;
-    void beat(size_t sharing);
-    void record(size_t index, const Outcome& outcome);
+    /// For the worker. The orders last as long as the journal.
+    std::vector<Order> take_orders();
+    bool has_room_for(size_t cases) const;
+    void begin_net(std::span<const size_t> orders);
+    /// `member` is a position in the net.
+    void record(size_t member, const Outcome& outcome, bool provisional = false);
+    void record_net_failure(const Outcome& outcome);
     void append(std::string_view text);
 
 private:
     struct Pages;
 
     /// Begins each record. An engine's wild write can uncover the records of earlier batches, which must not count.
-    int64_t serial(size_t index) const;
+    int64_t serial(size_t record) const;
+    void append_outcome(char kind, size_t member, const Outcome& outcome);
 
     void* reserved_;
     Pages* pages_ = nullptr;
     uint32_t batch_ = 0;
+    size_t orders_ = 0;
+    size_t records_ = 0;
+    std::string request_;
 };
 
 }  // namespace bcast

@@ -16,8 +16,12 @@ Target parse_target(std::string_view line, const Path& folder) {
     const auto min_rank = fields.size() >= 3 ? parse_integer(fields[2]) : std::nullopt;
     if (!overhead || !min_rank)
         throw InputError(fmt::format("{} is damaged; build its worker again", (folder / manifest_file).string()));
-    return {TargetName::parse(fields[0]), static_cast<Overhead>(*overhead), static_cast<size_t>(*min_rank),
-            fields.size() > 3 ? std::string(fields[3]) : "", folder / worker_file};
+    return {TargetName::parse(fields[0]),
+            static_cast<Overhead>(*overhead),
+            static_cast<size_t>(*min_rank),
+            fields.size() > 3 ? std::string(fields[3]) : "",
+            fields.size() > 4 && fields[4] == "gpu",
+            folder / worker_file};
 }
 
 }  // namespace
@@ -26,8 +30,9 @@ std::string manifest_text(const Runner& runner, std::string_view label) {
     std::string text;
     for (const DeviceEntry& device : runner.devices()) {
         const TargetName name{runner.engine, {}, runner.version, std::string(label), device.name};
-        text += fmt::format("{}\t{}\t{}\t{}\n", TargetName::parse(name.text()).text(),
-                            static_cast<int>(device.overhead), runner.min_rank, one_line(device.why_absent, 200));
+        text += fmt::format("{}\t{}\t{}\t{}\t{}\n", TargetName::parse(name.text()).text(),
+                            static_cast<int>(device.overhead), runner.min_rank, one_line(device.why_absent, 200),
+                            device.is_gpu ? "gpu" : "");
     }
     return text;
 }

@@ -12,6 +12,7 @@ struct Target {
     Overhead overhead = Overhead::none;
     size_t min_rank = 0;
     std::string why_absent;
+    bool is_gpu = false;
     Path worker;
 };
 
@@ -19,6 +20,9 @@ struct Target {
 /// not load every engine.
 constexpr std::string_view worker_file = "bcast-worker";
 constexpr std::string_view manifest_file = "targets.txt";
+
+/// A shipped runner's folder also has this: its reproducer, built to read the case from a file.
+constexpr std::string_view replay_file = "bcast-replay";
 
 std::string manifest_text(const Runner& runner, std::string_view label);
 

@@ -47,21 +47,20 @@ void write_tensor(Writer& writer, std::string_view name, const Tensor& tensor) {
 
 constexpr int64_t symbolic = -1;
 
-void write_value(Writer value, const std::string& name, Type type, const Shape* shape) {
+void write_value(Writer value, const std::string& name, Type type, const Shape& shape) {
     value.add_string(value_field::name, name);
     Writer kind(value, value_field::type);
     Writer tensor(kind, value_field::tensor_type);
     tensor.add_int32(value_field::elem_type, info(type).onnx_code);
-    if (shape == nullptr) return;
     // A nested writer drops an empty message, and a scalar's shape must be there.
-    if (shape->empty()) return tensor.add_message(value_field::shape, "", 0);
+    if (shape.empty()) return tensor.add_message(value_field::shape, "", 0);
     Writer dims(tensor, value_field::shape);
-    for (size_t axis = 0; axis < shape->size(); ++axis) {
+    for (size_t axis = 0; axis < shape.size(); ++axis) {
         Writer dim(dims, value_field::dim);
-        if ((*shape)[axis] == symbolic) {
+        if (shape[axis] == symbolic) {
             dim.add_string(value_field::dim_param, name + '_' + std::to_string(axis));
         } else {
-            dim.add_int64(value_field::dim_value, (*shape)[axis]);
+            dim.add_int64(value_field::dim_value, shape[axis]);
         }
     }
 }
@@ -84,7 +83,7 @@ void write_attribute(Writer writer, const Attribute& attribute) {
     }
 }
 
-void write_trial(Writer& graph, const Trial& trial, const std::string& suffix, InputShapes shapes) {
+void write_trial(Writer& graph, const Trial& trial, const std::string& suffix) {
     const std::string output = std::string(output_name) + suffix;
     for (const Node& node : trial.graph.nodes) {
         Writer writer(graph, graph_field::node);
@@ -98,18 +97,15 @@ void write_trial(Writer& graph, const Trial& trial, const std::string& suffix, I
         Writer writer(graph, graph_field::initializer);
         write_tensor(writer, constant.name + suffix, constant.tensor);
     }
-    const bool declared = shapes == InputShapes::declared;
     for (const NamedTensor& input : trial.graph.inputs) {
         // The length of Expand's shape operand is a rank, and ranks never change.
         const bool varies = trial.item->has("then") && !(trial.item->op->form == Form::stretch && input.name == "b");
         const Shape open(varies ? input.tensor.shape.size() : 0, symbolic);
         write_value({graph, graph_field::input}, input.name + suffix, input.tensor.type,
-                    !declared ? nullptr
-                    : varies  ? &open
-                              : &input.tensor.shape);
+                    varies ? open : input.tensor.shape);
     }
     const Shape open(trial.graph.output_rank, symbolic);
-    write_value({graph, graph_field::output}, output, trial.graph.output_type, declared ? &open : nullptr);
+    write_value({graph, graph_field::output}, output, trial.graph.output_type, open);
 }
 
 }  // namespace
@@ -120,11 +116,11 @@ std::string name_suffix(size_t index, size_t count) {
 
 void require_onnx_types(const Case& item) {
     if (item.has_mixed_types() && !contains(item.op->onnx_second_types, item.operands.back().type)) {
-        throw Unsupported("ONNX does not mix these types");
+        throw NotApplicable("ONNX does not mix these types");
     }
 }
 
-std::string onnx_model(std::span<const Trial> trials, InputShapes shapes) {
+std::string onnx_model(std::span<const Trial> trials) {
     std::string bytes;
     bytes.reserve(256 * trials.size());
     Writer model(bytes);
@@ -133,7 +129,7 @@ std::string onnx_model(std::span<const Trial> trials, InputShapes shapes) {
     {
         Writer graph(model, model_field::graph);
         graph.add_string(graph_field::name, "bcast");
-        for (size_t i = 0; i < trials.size(); ++i) write_trial(graph, trials[i], name_suffix(i, trials.size()), shapes);
+        for (size_t i = 0; i < trials.size(); ++i) write_trial(graph, trials[i], name_suffix(i, trials.size()));
     }
     {
         Writer opset(model, model_field::opset_import);

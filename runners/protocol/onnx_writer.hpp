@@ -9,17 +9,12 @@ std::string name_suffix(size_t index, size_t count);
 
 constexpr std::string_view output_name = "out";
 
-enum class InputShapes : uint8_t {
-    declared,  ///< Fixed, or symbolic where the case changes them between runs.
-    unknown,   ///< Not even a rank, so that one model serves every shape.
-};
-
-/// Throws Unsupported for a mix of types that ONNX does not allow.
+/// Throws NotApplicable for a mix of types that ONNX does not allow.
 void require_onnx_types(const Case& item);
 
 /// A serialised ModelProto that holds the trials side by side. Output extents are symbolic, which keeps the answer
 /// out of the model.
-std::string onnx_model(std::span<const Trial> trials, InputShapes shapes = InputShapes::declared);
+std::string onnx_model(std::span<const Trial> trials);
 
 /// A serialised TensorProto, whose raw data comes last.
 std::string onnx_tensor(std::string_view name, const Tensor& tensor);

@@ -1,10 +1,9 @@
 #include "runners/supervisor/batch_judge.hpp"
 
-#include <fmt/core.h>
-
 #include <algorithm>
-#include <numeric>
 
+#include "runners/protocol/sharing.hpp"
+#include "runners/supervisor/tracer.hpp"
 #include "semantics/case_id.hpp"
 
 namespace bcast {
@@ -12,6 +11,28 @@ namespace {
 
 /// Where a process is slow to start, so many failures a batch get one each. The rest share one, in fresh nets.
 constexpr size_t fresh_processes_when_slow = 3;
+
+bool is_doubtful(const std::optional<Sighting>& sighting) {
+    return sighting && may_be_chance(sighting->outcome.status);
+}
+
+const Outcome& first_outcome(const Observation::OfCase& seen) {
+    return (seen.alone ? seen.alone : seen.shared).value().outcome;
+}
+
+/// After an interruption, the cases that passed and have no open question.
+JudgedBatch unsettled(const Observation& seen) {
+    JudgedBatch judged{std::vector<std::optional<Outcome>>(seen.cases.size()), {}};
+    for (size_t i = 0; i < seen.cases.size(); ++i) {
+        const Observation::OfCase& each = seen.cases[i];
+        const bool is_open = (!each.alone && !each.shared) || is_doubtful(each.shared) || each.needs_process;
+        if (!is_open && first_outcome(each).status == Status::pass) judged.verdicts[i] = first_outcome(each);
+    }
+    for (const Sighting& failure : seen.net_failures) {
+        for (const size_t index : seen.nets[failure.net].cases) judged.verdicts[index].reset();
+    }
+    return judged;
+}
 
 }  // namespace
 
@@ -22,42 +43,10 @@ BatchJudge::BatchJudge(const Target& target, WorkerOptions options, bool isolate
       min_rank_(target.min_rank),
       isolate_(isolate) {}
 
-/// Runs every case once, in as many processes as that takes.
-void BatchJudge::run_through(Ids ids, bool share, std::vector<Sighting>& seen) {
-    size_t share_from = share ? 0 : ids.size();
-    size_t alone_until = isolate_ ? ids.size() : 0;
-    while (seen.size() < ids.size()) {
-        const size_t start = seen.size();
-        const Ids part = start < alone_until ? ids.subspan(start, 1) : ids.subspan(start);
-        Attempt attempt = worker_.attempt(part, share_from - std::min(share_from, start), bytes_);
-        const bool finished = attempt.outcomes.size() == part.size();
-        if (attempt.sharing > 0 && !attempt.interrupted) {
-            // No one case is to blame for what happens in a shared net. Its history is run again without sharing.
-            share_from = start + attempt.outcomes.size() + attempt.sharing;
-            continue;
-        }
-        // A memory checker reports only at exit, so an earlier death loses its word on the cases before.
-        if (attempt.death && (finished || (wrapped_ && !attempt.outcomes.empty()))) {
-            if (part.size() > 1) alone_until = start + std::min(part.size(), attempt.outcomes.size() + 1);
-            if (part.size() == 1) seen.push_back({*attempt.death, start});
-            continue;
-        }
-        for (Outcome& outcome : attempt.outcomes) seen.push_back({std::move(outcome), start});
-        if (attempt.interrupted) throw Interrupted();
-        if (attempt.death) seen.push_back({*attempt.death, start});
-    }
-}
-
-/// The outcome of the last case in one fresh process, or nothing if the process ended on an earlier one.
-std::optional<Outcome> BatchJudge::last_of(Ids ids, bool share) {
-    const Attempt attempt = worker_.attempt(ids, share ? 0 : ids.size(), bytes_);
-    if (attempt.interrupted) throw Interrupted();
-    if (attempt.death && attempt.outcomes.size() + 1 >= ids.size()) return attempt.death;
-    return attempt.outcomes.size() == ids.size() ? std::optional(attempt.outcomes.back()) : std::nullopt;
-}
-
 Outcome BatchJudge::alone(const std::string& id) {
-    return last_of({&id, 1}, false).value();
+    const Attempt attempt = worker_.attempt(std::array{Order{id}}, bytes_);
+    if (attempt.interrupted) throw Interrupted();
+    return attempt.only_outcome();
 }
 
 bool BatchJudge::control_runs(const Case& refused) {
@@ -66,133 +55,108 @@ bool BatchJudge::control_runs(const Case& refused) {
         const std::string id = to_id(control);
         if (const auto known = controls_.find(id); known != controls_.end()) return known->second;
         const Status status = alone(id).status;
-        return controls_[id] = is_silently_wrong(status) || status == Status::pass || status == Status::fallback ||
-                               status == Status::unstable;
+        return controls_[id] = is_silently_wrong(status) || is_right(status) || status == Status::unstable;
     });
 }
 
-/// What a refusal comes to when it is no runtime error.
-std::optional<Outcome> BatchJudge::excused_refusal(const std::string& id, const Outcome& refusal) {
-    if (refusal.status != Status::runtime_error) return std::nullopt;
+/// A refusal may be a missing feature, or the right answer to incompatible shapes.
+Outcome BatchJudge::with_refusal_judged(const std::string& id, Outcome outcome) {
+    if (outcome.status != Status::runtime_error) return outcome;
     const Case item = as_run(parse_case(id), min_rank_);
-    if (!control_runs(item)) return Outcome{Status::unsupported, refusal.detail};
-    return item.output_shape() ? std::nullopt : std::optional(Outcome());
+    if (!control_runs(item)) return {Status::unsupported, std::move(outcome.detail)};
+    return item.output_shape() ? outcome : Outcome();
 }
 
-/// Finds the first of the suspects after which the victim fares otherwise than alone. All are positions in `ids`.
-std::optional<size_t> BatchJudge::find_culprit(Ids ids, std::span<const size_t> suspects, size_t victim,
-                                               Status when_alone) {
-    for (const bool share : {false, true}) {
-        const auto harms = [&](size_t length) {
-            std::vector<std::string> history;
-            for (const size_t suspect : suspects.first(length)) history.push_back(ids[suspect]);
-            history.push_back(ids[victim]);
-            const auto outcome = last_of(history, share);
-            return !outcome || outcome->status != when_alone;
-        };
-        size_t harmless = 0;
-        size_t harmful = suspects.size();
-        if (harmful == 0 || !harms(harmful)) continue;
-        while (harmless + 1 < harmful) {
-            const size_t middle = (harmless + harmful) / 2;
-            (harms(middle) ? harmful : harmless) = middle;
-        }
-        return suspects[harmful - 1];
-    }
-    return std::nullopt;
-}
-
-void BatchJudge::settle_alone(Ids ids, size_t index, const Sighting& sighting,
-                              std::vector<std::optional<Outcome>>& verdicts) {
-    const Outcome again = alone(ids[index]);
-    const Outcome verdict = excused_refusal(ids[index], again).value_or(again);
-    if (again.status == sighting.outcome.status || may_be_chance(again.status)) {
-        verdicts[index] = verdict;
-        return;
-    }
-    const size_t start = sighting.process_start;
-    // One culprit often has many victims.
-    if (culprit_ && *culprit_ >= start && *culprit_ < index) {
-        const auto after_culprit = last_of(std::array{ids[*culprit_], ids[index]}, false);
-        if (!after_culprit || after_culprit->status != again.status) {
-            verdicts[index] = verdict;
-            return;
-        }
-    }
-    std::vector<size_t> suspects(index - start);
-    std::iota(suspects.begin(), suspects.end(), start);
-    auto culprit = find_culprit(ids, suspects, index, again.status);
-    const auto went_wrong = [&](size_t i) { return verdicts[i] && may_be_chance(verdicts[i]->status); };
-    const bool follows_failure = std::erase_if(suspects, went_wrong) > 0;
-    // A sound case can bring out the damage of one that went wrong, just by what it allocates.
-    if (culprit && follows_failure && !went_wrong(*culprit)) culprit = find_culprit(ids, suspects, index, again.status);
-    // Damage does not always recur. A case that went wrong earlier in the same process is then the likely cause.
-    bool steady = culprit || follows_failure;
-    // A case that fails now and then can fake a culprit, so it must also hold up alone a few more times.
-    for (int repeat = 0; steady && repeat < 8; ++repeat) steady = alone(ids[index]).status == again.status;
-    if (!steady) {
-        verdicts[index] = {Status::unstable,
-                           fmt::format("{} in one run and {} in another", info(sighting.outcome.status).name,
-                                       info(verdict.status).name)};
-        return;
-    }
-    verdicts[index] = verdict;
-    if (!culprit) return;
-    culprit_ = culprit;
-    // A culprit that fails by itself keeps that verdict, which does not depend on its neighbours.
-    if (!went_wrong(*culprit)) verdicts[*culprit] = {Status::unstable, "damages later cases"};
-}
-
-void BatchJudge::settle(Ids ids, const std::vector<Sighting>& seen, std::vector<std::optional<Outcome>>& verdicts) {
-    std::vector<size_t> lone;
+/// What each case does by itself, as far as that is in doubt.
+std::vector<Outcome> BatchJudge::own_outcomes(const Observation& seen) {
+    std::vector<Outcome> own;
+    own.reserve(seen.cases.size());
     std::vector<size_t> together;
-    for (size_t i = 0; i < seen.size(); ++i) {
-        const Outcome& outcome = seen[i].outcome;
-        const bool deserves_process = outcome.status == Status::crash || outcome.status == Status::timeout ||
-                                      overhead_ == Overhead::none || lone.size() < fresh_processes_when_slow;
-        if (may_be_chance(outcome.status)) {
-            (deserves_process ? lone : together).push_back(i);
-        } else if (outcome.status != Status::runtime_error) {
-            verdicts[i] = outcome;
-        } else if (!(verdicts[i] = excused_refusal(ids[i], outcome))) {
+    size_t processes = 0;
+    bool company_matters = false;
+    for (size_t i = 0; i < seen.cases.size(); ++i) {
+        const Observation::OfCase& each = seen.cases[i];
+        const Status status = own.emplace_back(first_outcome(each)).status;
+        const bool doubtful = is_doubtful(each.alone) || is_doubtful(each.shared);
+        const bool deserves_process = status == Status::crash || status == Status::timeout ||
+                                      overhead_ == Overhead::none || processes < fresh_processes_when_slow;
+        if (each.needs_process || (doubtful && deserves_process)) {
+            own[i] = alone(seen.ids[i]);
+            company_matters = company_matters || own[i].status != status;
+            ++processes;
+        } else if (doubtful ||
+                   (status == Status::runtime_error && with_refusal_judged(seen.ids[i], own[i]).status == status)) {
             together.push_back(i);
         }
     }
+    // In the opposite order, so that no case follows the one that it followed before.
+    std::reverse(together.begin(), together.end());
     std::vector<std::string> repeated;
     repeated.reserve(together.size());
-    for (const size_t i : together) repeated.push_back(ids[i]);
-    std::vector<Sighting> again;
-    run_through(repeated, false, again);
+    for (const size_t i : together) repeated.push_back(seen.ids[i]);
+    const Observation again = observe(worker_, repeated, {bytes_, false, isolate_, wrapped_});
+    if (again.interrupted) throw Interrupted();
+    const auto differs = [&](size_t k) {
+        return again.cases[k].needs_process || first_outcome(again.cases[k]) != own[together[k]];
+    };
+    for (size_t k = 0; k < together.size(); ++k) company_matters = company_matters || differs(k);
     for (size_t k = 0; k < together.size(); ++k) {
-        if (again[k].outcome == seen[together[k]].outcome) {
-            verdicts[together[k]] = again[k].outcome;
-        } else {
-            lone.push_back(together[k]);
-        }
+        if (differs(k) || (company_matters && may_be_chance(own[together[k]].status)))
+            own[together[k]] = alone(repeated[k]);
     }
-    std::sort(lone.begin(), lone.end());
-    for (const size_t i : lone) settle_alone(ids, i, seen[i], verdicts);
+    return own;
 }
 
-std::vector<std::optional<Outcome>> BatchJudge::judge(const Batch& batch) {
-    bytes_ = batch.largest_bytes;
-    culprit_.reset();
-    std::vector<std::optional<Outcome>> verdicts(batch.ids.size());
-    std::vector<Sighting> seen;
-    seen.reserve(batch.ids.size());
-    try {
-        run_through(batch.ids, !isolate_, seen);
-        settle(batch.ids, seen, verdicts);
-    } catch (const Interrupted&) {
-        for (size_t i = 0; i < seen.size(); ++i) {
-            if (!verdicts[i] && seen[i].outcome.status == Status::pass) verdicts[i] = seen[i].outcome;
-        }
+/// Accounts for each failure that was seen and that its case does not have by itself.
+void BatchJudge::trace_the_rest(const Observation& seen, const std::vector<Outcome>& own,
+                                std::vector<Outcome>& verdicts) {
+    std::optional<Tracer> made;
+    const auto tracer = [&]() -> Tracer& {
+        return made ? *made : made.emplace(worker_, overhead_, bytes_, seen, verdicts);
+    };
+    for (size_t i = 0; i < seen.cases.size(); ++i) {
+        if (may_be_chance(own[i].status)) continue;
+        const auto& [shared, lone, needs_process] = seen.cases[i];
+        if (is_doubtful(shared)) tracer().trace(i, *shared);
+        const bool refused_once = lone && lone->outcome.status == Status::runtime_error && is_right(own[i].status);
+        if (is_doubtful(lone) || refused_once) tracer().trace(i, *lone);
     }
-    return verdicts;
+    for (const Sighting& failure : seen.net_failures) {
+        const std::vector<size_t>& members = seen.nets[failure.net].cases;
+        const bool all_run_alone =
+            std::all_of(members.begin(), members.end(), [&](size_t i) { return is_right(own[i].status); });
+        if (may_be_chance(failure.outcome.status) || (failure.outcome.status == Status::runtime_error && all_run_alone))
+            tracer().trace_net(failure);
+    }
+}
+
+JudgedBatch BatchJudge::judge(const Batch& batch) {
+    bytes_ = batch.largest_bytes;
+    const Observation seen =
+        observe(worker_, batch.ids, {bytes_, batch.share && !isolate_, isolate_, wrapped_, batch.company});
+    if (seen.interrupted) return unsettled(seen);
+    try {
+        const std::vector<Outcome> own = own_outcomes(seen);
+        std::vector<Outcome> verdicts;
+        verdicts.reserve(own.size());
+        for (size_t i = 0; i < own.size(); ++i) verdicts.push_back(with_refusal_judged(batch.ids[i], own[i]));
+        trace_the_rest(seen, own, verdicts);
+        JudgedBatch judged;
+        for (size_t i = 0; i < own.size(); ++i) {
+            const auto& [shared, lone, had_process] = seen.cases[i];
+            if (!shared || !stands_when_shared(shared->outcome.status)) continue;
+            judged.sharing_misled = judged.sharing_misled || own[i].status != shared->outcome.status;
+            if (!lone && !had_process && is_right(verdicts[i].status)) judged.only_shared.push_back(i);
+        }
+        judged.verdicts.assign(std::make_move_iterator(verdicts.begin()), std::make_move_iterator(verdicts.end()));
+        return judged;
+    } catch (const Interrupted&) {
+        return unsettled(seen);
+    }
 }
 
 Outcome BatchJudge::judge(const Case& item) {
-    const auto verdict = judge(Batch{{to_id(item)}, total_bytes(item)}).front();
+    const auto verdict = judge(Batch{{to_id(item)}, total_bytes(item)}).verdicts.front();
     if (!verdict) throw Interrupted();
     return *verdict;
 }

@@ -9,7 +9,9 @@ struct RunOptions {
     WorkerOptions worker;
     size_t jobs = 0;  ///< If 0, what suits the machine and the device.
     bool isolate = false;
-    int64_t memory = 0;  ///< Bytes for all workers together. If 0, what is free.
+    int64_t memory = 0;         ///< Bytes for all workers together. If 0, what is free.
+    Company company = {};       ///< Nets of the selected cases, to run before anything else.
+    std::string as_typed = {};  ///< The options that can change a verdict, as shell words.
 };
 
 /// Throws Unavailable for a case that a run would skip.

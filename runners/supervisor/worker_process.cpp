@@ -100,6 +100,7 @@ void WorkerProcess::start() {
     std::vector<std::string> command = options_.wrap;
     command.insert(command.end(), {target_.worker.string(), "--device", target_.name.device});
     std::vector<std::string> environment = worker_environment();
+    if (!options_.wrap.empty()) environment.push_back(std::string(wrapped_variable) + "=1");
     const int error = posix_spawnp(&pid_, command[0].c_str(), &actions, &attributes, pointers_to(command).data(),
                                    pointers_to(environment).data());
     posix_spawn_file_actions_destroy(&actions);
@@ -140,7 +141,7 @@ Attempt WorkerProcess::carry_out(Command command, Seconds time_limit) {
     const bool fresh = pid_ == 0;
     if (fresh) start();
     recent_output_.clear();
-    uint32_t heartbeat = journal_.heartbeat();
+    size_t replied = 0;
     send(socket_.get(), &command, 1, MSG_NOSIGNAL);
     Attempt attempt;
     // Loading libraries and opening a device are not charged to the first case.
@@ -151,9 +152,10 @@ Attempt WorkerProcess::carry_out(Command command, Seconds time_limit) {
         poll(watched.data(), watched.size(), poll_milliseconds);
         if (watched[1].revents != 0 && !read_output()) watched[1].fd = -1;
         // A device's first net also sets up its libraries.
-        const bool started = target_.overhead == Overhead::none || !journal_.text().empty();
-        if (started && std::exchange(heartbeat, journal_.heartbeat()) != heartbeat)
-            deadline = Clock::now() + time_limit;
+        const std::string_view reply = journal_.text();
+        const bool started = target_.overhead == Overhead::none ||
+                             (command != Command::identify && reply.find('\n') != reply.rfind('\n'));
+        if (started && std::exchange(replied, reply.size()) != reply.size()) deadline = Clock::now() + time_limit;
         attempt.interrupted = options_.interrupted != nullptr && *options_.interrupted;
         if (attempt.interrupted || (watched[0].revents == 0 && Clock::now() > deadline)) {
             stop();
@@ -180,42 +182,55 @@ Attempt WorkerProcess::carry_out(Command command, Seconds time_limit) {
     return attempt;
 }
 
-Description WorkerProcess::describe() {
+Description WorkerProcess::description_by(Command command) {
     if (!target_.why_absent.empty()) throw Unavailable(target_.why_absent);
-    journal_.begin({}, 0);
-    const Attempt attempt = carry_out(Command::describe, options_.time_limit);
+    journal_.begin({});
+    const Attempt attempt = carry_out(command, options_.time_limit);
     if (attempt.interrupted) throw Interrupted();
     const auto fail = [&](std::string_view why) {
         return WorkerError(fmt::format("the worker of {} cannot start: {}", target_.name.text(), why));
     };
-    if (attempt.death) throw fail(attempt.death->detail);
     Description description;
+    std::optional<std::string> version;
     for (const std::string_view line : lines_of(journal_.text())) {
         const auto fields = split(line, '\t');
         const std::string value = fields.size() > 1 ? one_line(fields[1], 410) : "";
-        if (fields[0] == "unavailable") throw Unavailable(value);
-        if (fields[0] != "version") {
+        if (fields[0] == "unavailable" && !attempt.death) throw Unavailable(value);
+        if (fields[0] == "version") {
+            version = value;
+        } else if (!version) {
             description.emplace_back(one_line(fields[0], 40), value);
-        } else if (value == target_.name.version) {
-            return description;
-        } else {
-            throw fail(fmt::format("its library is now version {}; build it again", value));
+        } else if (fields[0] == fingerprint_entry && !description.empty()) {
+            description.back().second = value;
         }
     }
-    throw fail("it does not speak bcast's protocol");
+    // Once it has described itself, a death belongs to the nets that followed, and the run will meet it again.
+    if (attempt.death && (!version || command == Command::describe)) throw fail(attempt.death->detail);
+    if (!version) throw fail("it does not speak bcast's protocol");
+    if (version != target_.name.version)
+        throw fail(fmt::format("its library is now version {}; build it again", *version));
+    return description;
+}
+
+Description WorkerProcess::describe() {
+    return description_by(Command::describe);
+}
+
+Description WorkerProcess::identify() {
+    return description_by(Command::identify);
 }
 
 void WorkerProcess::warm_up() {
     // In a child first: a build that crashes on every case must be reported so, and not as a broken worker.
-    const std::string id(warm_up_case);
-    journal_.begin({&id, 1}, 1);
+    journal_.begin(std::array{Order{warm_up_case}});
     const Attempt trial = carry_out(Command::check, options_.time_limit);
-    const auto outcomes = journal_.outcomes();
-    if (!trial.death && outcomes.size() == 1 && !may_be_chance(outcomes[0].status))
+    const std::vector<NetRun> nets = journal_.nets();
+    if (!trial.death && nets.size() == 1 && nets[0].members[0].outcome &&
+        !may_be_chance(nets[0].members[0].outcome->status))
         carry_out(Command::warm_up, options_.time_limit);
 }
 
-Attempt WorkerProcess::attempt(std::span<const std::string> ids, size_t share_from, int64_t bytes, Command command) {
+Attempt WorkerProcess::attempt(std::span<const Order> orders, int64_t bytes, Command command) {
     // A worker that cannot start must not be taken for a crash of the case.
     try {
         if (pid_ == 0) describe();
@@ -223,21 +238,19 @@ Attempt WorkerProcess::attempt(std::span<const std::string> ids, size_t share_fr
         throw WorkerError(fmt::format("{} was lost during the run: {}", target_.name.text(), error.what()));
     }
     if (attempts_++ == 0 && target_.overhead == Overhead::none) warm_up();
-    journal_.begin(ids, share_from);
+    journal_.begin(orders);
     const int64_t kills_before = bytes >= large_bytes ? out_of_memory_kills() : INT64_MAX;
     Attempt attempt =
         carry_out(command, options_.time_limit * (1 + static_cast<double>(bytes) / slowest_bytes_per_second / 10));
-    // An engine may need more than was reckoned. That is this machine's limit, and no fault of the engine's.
+    // An engine may need more than was reckoned. That is this machine's limit, unless it had ample room.
     const bool killed = attempt.death && attempt.death->detail == strsignal(SIGKILL);
-    if (killed && bytes >= large_bytes && out_of_memory_kills() > kills_before)
+    if (killed && bytes >= large_bytes && out_of_memory_kills() > kills_before &&
+        usable_memory() / ample_copies < bytes)
         attempt.death = {Status::skipped, "the machine ran out of memory"};
-    attempt.outcomes = journal_.outcomes();
-    if (attempt.outcomes.size() > ids.size()) attempt.outcomes.clear();
-    // A wild write can reach the journal too.
-    if (attempt.outcomes.size() < ids.size() && share_from + 1 < ids.size())
-        attempt.sharing = std::min(journal_.sharing(), ids.size() - attempt.outcomes.size());
-    const bool got_nowhere = attempt.outcomes.empty() && attempt.sharing == 0 && !attempt.interrupted;
-    if (got_nowhere && !attempt.death) attempt.death = {Status::crash, "the worker ended without a result"};
+    attempt.nets = journal_.nets();
+    const bool broke_off = attempt.nets.empty() || !attempt.nets.back().is_finished();
+    if (broke_off && !attempt.death && !attempt.interrupted)
+        attempt.death = {Status::crash, "the worker ended without a result"};
     return attempt;
 }
 

@@ -23,12 +23,14 @@ struct WorkerError : std::runtime_error {
     using std::runtime_error::runtime_error;
 };
 
-/// What became of a batch in one fresh process.
+/// What became of a request in one fresh process.
 struct Attempt {
-    std::vector<Outcome> outcomes;  ///< Of the cases that finished. The process may stop early of its own accord.
-    std::optional<Outcome> death;
-    size_t sharing = 0;  ///< If it ended inside a shared net, the cases after `outcomes` that the net spanned.
+    std::vector<NetRun> nets;      ///< The process may stop early of its own accord.
+    std::optional<Outcome> death;  ///< Inside the last net if that is not finished, else after it.
     bool interrupted = false;
+
+    /// For a request of one case.
+    const Outcome& only_outcome() const { return death ? *death : nets.at(0).members.at(0).outcome.value(); }
 };
 
 /// The supervisor's end of one worker. Starts it when needed, and again after a hang.
@@ -42,13 +44,16 @@ public:
     /// Throws Unavailable if the target cannot run here.
     Description describe();
 
-    /// Cases from `share_from` on may share a net. `bytes` is the size of the largest, which earns it more time.
-    Attempt attempt(std::span<const std::string> ids, size_t share_from, int64_t bytes,
-                    Command command = Command::check);
+    /// The same, with a fingerprint that covers the engine's plugins too. That takes a net or two.
+    Description identify();
+
+    /// `bytes` is the size of the largest case, which earns it more time.
+    Attempt attempt(std::span<const Order> orders, int64_t bytes, Command command = Command::check);
 
 private:
     void start();
     void stop();
+    Description description_by(Command command);
     void warm_up();
     Attempt carry_out(Command command, Seconds time_limit);
     /// False once the worker's output has ended.

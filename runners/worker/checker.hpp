@@ -1,7 +1,8 @@
 #pragma once
 
+// Runs one net and judges what comes out.
+
 #include "runners/engine.hpp"
-#include "runners/protocol/journal.hpp"
 
 namespace bcast {
 
@@ -11,10 +12,15 @@ struct Checked {
     bool process_is_sound = true;
 };
 
+/// Why the engine cannot be judged on a case, if it cannot.
+std::string why_not_applicable(const Engine& engine, const Case& item);
+
 /// Runs one case in nets of its own.
 Checked check_alone(Engine& engine, const TrialSeries& series);
 
-/// Runs the journal's cases and records their outcomes. Stops early once the process cannot be trusted.
-void check_batch(Engine& engine, size_t min_rank, Journal& journal);
+/// Runs plain cases in one net, and returns what became of the net as a whole. `take` gets the outcome of a member
+/// that is wrong as soon as that shows, and of the others only if the whole passes.
+Checked check_together(Engine& engine, std::span<const TrialSeries* const> members,
+                       const std::function<void(size_t member, const Outcome&)>& take);
 
 }  // namespace bcast

@@ -3,39 +3,26 @@
 
 #include <fcntl.h>
 #include <fmt/core.h>
-#include <link.h>
 #include <malloc.h>
 #include <poll.h>
 #include <sys/prctl.h>
 #include <sys/resource.h>
-#include <sys/stat.h>
 #include <sys/wait.h>
 
 #include <csignal>
 #include <fstream>
 
 #include "runners/protocol/manifest.hpp"
+#include "runners/worker/bare_loop.hpp"
 #include "runners/worker/checker.hpp"
+#include "runners/worker/fingerprint.hpp"
+#include "runners/worker/request.hpp"
 #include "runners/worker/stopwatch.hpp"
 #include "semantics/case_id.hpp"
-#include "support/hash.hpp"
 #include "support/text.hpp"
 
 namespace bcast {
 namespace {
-
-/// Changes when the worker or a library of its is rebuilt. An engine's own account of its build may not.
-uint64_t fingerprint_of_code() {
-    uint64_t fingerprint = 0;
-    const auto add = [](dl_phdr_info* library, size_t /*size*/, void* into) {
-        struct stat file {};
-        const std::string_view path = library->dlpi_name[0] == '\0' ? "/proc/self/exe" : library->dlpi_name;
-        if (stat(path.data(), &file) == 0) *static_cast<uint64_t*>(into) += mix(file.st_size, file.st_mtim.tv_sec);
-        return 0;
-    };
-    dl_iterate_phdr(add, &fingerprint);
-    return fingerprint;
-}
 
 class ForkServer {
 public:
@@ -65,14 +52,22 @@ private:
         }
     }
 
-    void describe() {
+    void append_fingerprint() {
+        journal_.append(fmt::format("{}\t{:016x}\n", fingerprint_entry, fingerprint_of_loaded_code()));
+    }
+
+    void describe(bool with_plugins) {
         try {
             for (const auto& [name, value] : engine().describe())
                 journal_.append(fmt::format("{}\t{}\n", name, one_line(value, 400)));
             const Type precision = engine().traits.precision;
             if (precision != Type::f64) journal_.append(fmt::format("{}\t{}\n", precision_entry, info(precision).name));
-            journal_.append(fmt::format("{}\t{:016x}\n", fingerprint_entry, fingerprint_));
+            append_fingerprint();
             journal_.append(fmt::format("version\t{}\n", runner_.version));
+            // Last, since a build that dies on every net must still be described.
+            if (!with_plugins) return;
+            load_plugins(engine());
+            append_fingerprint();
         } catch (const Unavailable& error) {
             journal_.append(fmt::format("unavailable\t{}\n", one_line(error.what(), 400)));
         }
@@ -83,8 +78,8 @@ private:
         if (getppid() != server) _exit(1);
         close(socket_descriptor);
         try {
-            if (command == Command::describe) describe();
-            if (command == Command::check) check_batch(engine(), runner_.min_rank, journal_);
+            if (command == Command::describe || command == Command::identify) describe(command == Command::identify);
+            if (command == Command::check) check_request(engine(), runner_.min_rank, journal_);
             if (command == Command::time) time_batch(engine(), runner_.min_rank, journal_);
         } catch (const std::exception& error) {
             // The engine's own exceptions never get here, so no case may be blamed.
@@ -113,7 +108,6 @@ private:
     const Runner& runner_;
     std::string device_;
     Journal journal_;
-    uint64_t fingerprint_ = fingerprint_of_code();
     std::unique_ptr<Engine> engine_;
 };
 
@@ -131,6 +125,10 @@ int worker_main(int argc, char** argv, const Runner& runner) try {
     const std::vector<std::string> arguments(argv + 1, argv + argc);
     if (arguments.size() >= 2 && arguments[0] == "--manifest") {
         write_file(arguments[1], manifest_text(runner, arguments.size() > 2 ? arguments[2] : ""));
+        return 0;
+    }
+    if (arguments.size() == 2 && arguments[0] == "--bare-loop") {
+        run_bare_loop(runner, arguments[1]);
         return 0;
     }
     if (arguments.size() != 2 || arguments[0] != "--device")

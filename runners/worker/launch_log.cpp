@@ -15,15 +15,16 @@ namespace bcast {
 namespace {
 
 /// Drivers call back without a context of ours.
-std::mutex launches_mutex;
-std::vector<std::string> launches;
+std::mutex listener_mutex;
+std::function<void(const Launch&)> current_listener;
 
 #ifdef BCAST_CUPTI_FILE
 void CUPTIAPI on_driver_call(void* /*unused*/, CUpti_CallbackDomain /*domain*/, CUpti_CallbackId /*id*/,
                              const void* data) {
     const auto* call = static_cast<const CUpti_CallbackData*>(data);
-    if (call->callbackSite == CUPTI_API_ENTER)
-        log_launch(call->symbolName != nullptr ? short_kernel_name(call->symbolName) : "unnamed");
+    if (call->callbackSite != CUPTI_API_EXIT) return;
+    log_launch({call->symbolName != nullptr ? short_kernel_name(call->symbolName) : "unnamed",
+                *static_cast<const CUresult*>(call->functionReturnValue) == CUDA_SUCCESS});
 }
 #endif
 
@@ -52,14 +53,19 @@ bool watch_cuda_launches() {
 }
 #endif
 
-void log_launch(std::string kernel) {
-    const std::lock_guard lock(launches_mutex);
-    launches.push_back(std::move(kernel));
+void log_launch(const Launch& launch) {
+    const std::lock_guard lock(listener_mutex);
+    if (current_listener) current_listener(launch);
 }
 
-std::vector<std::string> take_launches() {
-    const std::lock_guard lock(launches_mutex);
-    return std::exchange(launches, {});
+LaunchListener::LaunchListener(std::function<void(const Launch&)> listener) {
+    const std::lock_guard lock(listener_mutex);
+    current_listener = std::move(listener);
+}
+
+LaunchListener::~LaunchListener() {
+    const std::lock_guard lock(listener_mutex);
+    current_listener = nullptr;
 }
 
 std::string short_kernel_name(const std::string& symbol) {

@@ -2,14 +2,19 @@
 
 #include <sys/mman.h>
 
+#include <algorithm>
+
 #include "runners/protocol/journal.hpp"
 #include "support/text.hpp"
 
 namespace bcast {
 namespace {
 
-/// More copies of a case than any sound engine keeps.
-constexpr int ample_copies = 16;
+/// A device holds the operands and the output, and at most a few buffers for converting them.
+constexpr int ample_device_copies = 4;
+
+constexpr std::array allocation_failures{"out of memory",       "outofmemory",        "outofdevicememory", "bad_alloc",
+                                         "insufficient memory", "failed to allocate", "could not allocate"};
 
 /// The pages are never touched, so asking costs nothing.
 bool can_reserve(size_t bytes, int times) {
@@ -23,13 +28,18 @@ bool can_reserve(size_t bytes, int times) {
 
 }  // namespace
 
-bool is_shortage_of_memory(std::string_view refusal, const Case& item) {
-    if (total_bytes(item) < large_bytes) return false;
+bool is_shortage_of_memory(std::string_view refusal, const Case& item, std::optional<int64_t> free_device_bytes) {
     const std::string said = lower(refusal);
-    // A device's words. Its memory cannot be tried from here.
-    if (said.find("out of memory") != std::string::npos) return true;
-    const size_t bytes_as_f64 = total_bytes(item) / info(item.type()).bytes * sizeof(double);
-    return said.find("bad_alloc") != std::string::npos && !can_reserve(bytes_as_f64, ample_copies);
+    const auto is_said = [&](const char* words) { return said.find(words) != std::string::npos; };
+    if (total_bytes(item) < large_bytes ||
+        std::none_of(allocation_failures.begin(), allocation_failures.end(), is_said))
+        return false;
+    const int64_t width = info(item.type()).bytes;
+    const int64_t elements = total_bytes(item) / width;
+    if (free_device_bytes &&
+        *free_device_bytes < ample_device_copies * elements * std::max<int64_t>(width, sizeof(float)))
+        return true;
+    return !can_reserve(elements * sizeof(double), ample_copies);
 }
 
 }  // namespace bcast

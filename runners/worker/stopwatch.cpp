@@ -29,14 +29,15 @@ std::chrono::nanoseconds fastest_run(Engine& engine, const Trial& trial) {
 }  // namespace
 
 void time_batch(Engine& engine, size_t min_rank, Journal& journal) {
-    size_t index = 0;
-    for (const std::string& id : journal.take_ids()) {
-        journal.beat(0);
+    const std::vector<Order> orders = journal.take_orders();
+    for (size_t index = 0; index < orders.size(); ++index) {
+        const std::string_view id = orders[index].id;
+        journal.begin_net({&index, 1});
         const TrialSeries series(as_run(parse_case(id), min_rank), id, engine.traits.precision);
         Checked checked = check_alone(engine, series);
         if (checked.outcome.status == Status::pass)
             checked.outcome.detail = std::to_string(fastest_run(engine, series[0]).count());
-        journal.record(index++, checked.outcome);
+        journal.record(0, checked.outcome);
         if (!checked.process_is_sound) return;
     }
 }

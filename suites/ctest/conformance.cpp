@@ -106,11 +106,7 @@ private:
         const Assessment assessment =
             assess(run, results, load_baseline(options_.expected, target_.name), options_.installation);
         if (with_reports) write_reports(assessment);
-        const bool own_expected =
-            std::filesystem::weakly_canonical(options_.expected) != options_.installation.expected();
-        std::string summary =
-            summary_text(assessment, shell_word(report_folder().string()) +
-                                         (own_expected ? " --expected " + shell_word(options_.expected) : ""));
+        std::string summary = summary_text(assessment, report_folder());
         summary += fmt::format("Report: {}\n", (report_folder() / "report.md").string());
         const ExitStatus status = exit_status(assessment);
         if (assessment.verdict.deviation_count() > 0) {
