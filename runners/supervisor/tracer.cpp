@@ -99,12 +99,13 @@ bool Tracer::is_steady(const std::string& id) {
 
 /// Whether the company also spoils a case that has nothing to do with it.
 bool Tracer::harms_any_case(const Company& company, const std::string& victim) {
-    const std::string stranger(warm_up_case);
     Company others = without(company, [&](const std::string& id) { return id == victim; });
-    if (others.empty() || victim == stranger) return false;
-    others.push_back({stranger});
-    return harms(others, stranger, Status::wrong_value) && !harms({{stranger}}, stranger, Status::wrong_value) &&
-           budget_ > 0;
+    for (const std::string stranger : {"add/f32/2x3/2x3", "sub/f32/2x3/2x3", "max/f32/2x3/2x3"}) {
+        if (others.empty() || stranger == victim || harms({{stranger}}, stranger, Status::wrong_value)) continue;
+        others.push_back({stranger});
+        return harms(others, stranger, Status::wrong_value);
+    }
+    return false;
 }
 
 Company Tracer::sound_part(const Company& history) const {
@@ -183,6 +184,7 @@ void Tracer::trace_net(const Sighting& failure) {
         accounted_for = true;
         rest = without(std::move(rest), [&](const std::string& id) { return holds(least.back(), id); });
     }
+    if (budget_ <= 0 && keeps_last_net()) return blame_last_net(rest, true);
     if (accounted_for || (rest != history && still_fails(history))) return;
     blame_last_net(history, budget_ <= 0);
 }

@@ -1,5 +1,6 @@
 import csv
 import os
+import re
 import shlex
 import subprocess
 from collections import Counter
@@ -97,6 +98,10 @@ class Bcast:
         path.parent.mkdir(parents=True, exist_ok=True)
         path.write_bytes(text.encode() if isinstance(text, str) else text)
         return name
+
+    def rerun(self, text, **settings):
+        """Types the first rerun command in a text."""
+        return self(*shlex.split(re.search(r"Rerun: `?bcast ([^`\n]*)", text)[1]), **settings)
 
     def workers_alive(self):
         return subprocess.run(["pgrep", "-f", str(self.folder / "workers")], capture_output=True).stdout.split()

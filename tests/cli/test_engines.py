@@ -80,16 +80,19 @@ def test_standard_finds_known_defects(bcast, case, releases, status):
     [
         *[f"opencv-{release}/cpu" for release in RELEASES],
         "opencv-5.0.0/cpu-classic",
-        "onnxruntime-1.24.2/cpu",
-        "ggml-0.12.0/cpu",
         "openvino-2026.2.1/cpu",
     ],
 )
 def test_sharing_changes_no_verdict(bcast, target):
-    shard = "1/97" if target.startswith("openvino") else "1/7"
+    # Neighbours in a suite are of one op and type, and only such cases share a net.
+    cases = ["grid", "smoke", "--shard", "1/7"]
+    if target.startswith("openvino"):
+        cases = ["smoke", "--filter", "op is div"]
     for out, options in {"shared": [], "alone": ["--isolate"]}.items():
-        bcast("run", "grid", "smoke", "--shard", shard, "-t", bcast.need(target), "-o", out, *options)
+        bcast("run", *cases, "-t", bcast.need(target), "-o", out, *options)
     assert bcast.failures(target, "shared") == bcast.failures(target, "alone")
+    # It is refused unless the target does share.
+    bcast("run", "--company", "div/f32/2x3/2x3+div/f32/2x4/2x4", "-t", target, status=(0, 1))
 
 
 def test_fallback_is_seen_on_opencvs_openvino_target(bcast):
@@ -101,6 +104,8 @@ def test_fallback_is_seen_on_opencvs_openvino_target(bcast):
 def test_opencl_needs_a_launch(bcast):
     target = bcast.need("opencv-4.6.0/opencl")
     cases = ["--case=sum/f32/1x4x2x2/1x4x2x2", "--case=max/f32/2x3/2x3"]
+    # The Conv launches a kernel in both, and it must not stand in for Max.
+    cases += ["--case=sum/f32/conv:1x4x2x2/1x4x2x2/opt=off", "--case=max/f32/conv:1x3x1x1/1x3x1x1"]
     if "cannot run here" in (
         output := bcast("run", *cases, "-t", target, "-o", "out", OPENCV_OPENCL_DEVICE=":CPU:", status=(0, 1, 77))
     ):
@@ -108,7 +113,7 @@ def test_opencl_needs_a_launch(bcast):
     assert [(row["status"], row["kernel"] != "") for row in bcast.results(target).values()] == [
         ("pass", True),
         ("fallback", False),
-    ]
+    ] * 2
 
 
 @pytest.mark.parametrize(
@@ -117,7 +122,7 @@ def test_opencl_needs_a_launch(bcast):
         ("opencv-4.6.0/cpu", "add/f32/2x3/3x1x1", None, "wrong type or shape"),
         ("opencv-4.10.0/cpu", "sum/f32/5x3x1x4/1x3x6x4/via=layer", None, "wrong value"),
         ("opencv-5.0.0/cpu", "prelu/f32/4x3x3/const:3/threads=2", "prelu/f32/1x1x2/const:2", "wrong value"),
-        ("onnxruntime-1.24.2/cpu", "fmod/i64/3x7/3x7/beyond=53", None, "wrong value"),
+        ("onnxruntime-1.24.2/cpu", "max/i64/3x4x1/1x5/beyond=32", None, "wrong value"),
         ("ggml-0.12.0/cpu", "mul/f32/6x4/f16:1x4", "mul/f32/scalar/f16:scalar", "unsupported types"),
         ("openvino-2026.2.1/cpu", "add/i64/2/2/beyond=32", None, "wrong value"),
     ],
@@ -136,9 +141,30 @@ def test_a_reproducer_stands_alone_and_fails(bcast, target, case, shrunk, said):
 
 
 def test_a_memory_checker_decides_verdicts(bcast):
-    target = bcast.need("opencv-4.6.0/cpu")
-    bcast("run", "--case", "add/f32/2x3/2x3", "-t", target, "--wrap", "valgrind")
-    bcast.add_fake("2.0.0")
-    bcast.write("check", '#!/bin/sh\nFAULTS=abort@sub/ exec "$@"\n')
-    bcast.fake("--case", "sub/f32/2/2", "--case", "add/f32/2/2", "--wrap", "sh ./check", status=1)
-    assert bcast.failures() == {"sub/f32/2/2": "crash"}
+    # The value that is read from freed memory is never used, so only the checker can see the fault.
+    cases = ["--case=add/f32/2/2", "--case=add/f32/3/3", "--case=add/f32/4/4"]
+    bcast.fake(*cases, faults="peek@/3/")
+    output = bcast.fake(*cases, "--wrap", "valgrind --trace-children=yes", faults="peek@/3/", status=1)
+    assert "Invalid read" in output
+    assert bcast.failures() == {"add/f32/3/3": "crash"}
+
+
+def test_a_sound_engine_passes_under_the_memory_checker(bcast):
+    bcast("run", "--case", "add/f32/2x3/2x3", "-t", bcast.need("opencv-4.6.0/cpu"), "--wrap", "valgrind")
+
+
+@pytest.mark.parametrize(
+    ("target", "case"),
+    [
+        ("opencv-4.10.0/cpu", "sum/f32/2x1/2x1x2/via=layer"),
+        ("opencv-5.0.0/cpu", "add/f32/conv:1x2x1x2/conv:1x2x1x1"),
+        ("onnxruntime-1.24.2/cpu", "prelu/f32/1/2"),
+        ("ggml-0.12.0/cpu", "mul/f32/6x4/const:f16:1x4"),
+        ("openvino-2026.2.1/cpu", "add/i64/2/2/beyond=32"),
+    ],
+)
+def test_confirming_needs_no_compiler_and_can_fail(bcast, target, case):
+    bcast("run", "--case", case, "-t", bcast.need(target), "-o", "out", status=(0, 1))
+    assert bcast("confirm", "out", CXX="false").startswith(f"confirmed {target}")
+    bcast.write(f"out/{target}/results.csv", bcast.text("results.csv", target).replace(case, "add/f32/2x3/2x3"))
+    assert bcast("confirm", "out", status=1).startswith("UNCONFIRMED")

@@ -2,12 +2,13 @@
 
 import csv
 import json
+import os
 import re
 import shutil
 from xml.etree import ElementTree
 
 import pytest
-from conftest import FAKE
+from conftest import FAKE, shell
 
 KNOWN = "wrong@f32/3x3/ refuse@f32/1x1x3/"
 CASE = "sub/f32/3x1/1x3"
@@ -42,8 +43,8 @@ def test_each_kind_of_change_fails_the_gate(blessed, faults, message, trend, dif
     assert "Not as expected" in blessed.text("report.md")
     assert ElementTree.fromstring(blessed.text("junit.xml"))[0].get("failures") == "1"
     assert trend in blessed("diff", "base", "out", status=diff_status)
-    rerun = re.search(r"Rerun: bcast (.*)", output)[1].split()
-    blessed(*rerun, "--expected", "expected", faults=faults, status=1)
+    assert "Gate failed" in blessed.rerun(output, faults=faults, status=1)
+    assert "Gate passed" in blessed.rerun(output, faults=KNOWN)
     blessed(*re.search(r"bcast (bless .*)", output)[1].split(), faults=faults)
     blessed.fake("grid-onnx", faults=faults)
 
@@ -257,7 +258,14 @@ def test_bench_explains_slow_patterns_and_diffs_beyond_noise(bcast):
     output = bcast("bench", suite, "-t", FAKE, "-o", "new", faults="slow@/4x1$")
     assert re.search(r"2 cases\*\* where `[^`]* b[ `].*times the baseline", output)
     assert "times slower" in bcast("diff", "old", "new", status=1)
-    assert "No change beyond the noise" in bcast("diff", "new", "new")
+    for out, factor, status in [("noisy", 1.25, 0), ("slower", 1.4, 1)]:
+        rows = list(csv.DictReader(bcast.text("bench.csv", out="old").splitlines()))
+        for row in rows:
+            row |= dict.fromkeys(["lowest_us", "median_us", "highest_us"], f"{float(row['highest_us']) * factor}")
+        bcast.write(f"{out}/bench.csv", "\n".join([",".join(rows[0]), *(",".join(row.values()) for row in rows)]))
+        assert ("No change beyond the noise" in bcast("diff", "old", out, status=status)) == (status == 0)
+    bcast("bench", suite, "--filter", "shapes are equal", "-t", FAKE, "-o", "part")
+    assert "timed before and not now" in bcast("diff", "old", "part", status=1)
     assert "`add/f32/4x4/4x1`: wrong-value" in bcast("bench", suite, "-t", FAKE, faults="wrong@4x4/4x1$", status=1)
 
 
@@ -269,3 +277,96 @@ def test_a_fix_between_two_builds_is_not_blessed_as_chance(bcast):
     assert "different builds" in bcast.bless("both", status=2)
     assert "earlier build" in bcast.bless("both/old")
     assert "wrong-value: case is" in expected_file(bcast).read_text()
+
+
+def test_a_fix_in_a_plugin_is_not_blessed_as_chance(bcast):
+    plugin = bcast.folder / "plugin.so"
+    shell("cc", "-shared", "-x", "c", "/dev/null", "-o", plugin)
+    bcast.fake("--case", CASE, faults=f"wrong@{CASE}", PLUGIN=plugin, status=1)
+    assert "earlier build" not in bcast.bless(faults=f"wrong@{CASE}", PLUGIN=plugin)
+    os.utime(plugin)
+    assert "earlier build" in bcast.bless(PLUGIN=plugin)
+    assert "\nwrong-value: case is" in expected_file(bcast).read_text()
+
+
+@pytest.mark.parametrize("milder", ["type", "segv", "shape"])
+def test_a_failure_that_becomes_a_wrong_value_is_worse(bcast, milder):
+    bcast.fake("--case", CASE, out="old", faults=f"{milder}@{CASE}", status=1)
+    bcast.fake("--case", CASE, faults=f"wrong@{CASE}", status=1)
+    assert "for the worse" in bcast("diff", "old", "out", status=1)
+    bcast("diff", "out", "old")
+
+
+def test_diff_is_not_green_for_cases_that_one_side_left_out(blessed):
+    blessed.fake("grid-onnx", "--shard", "1/100", faults=KNOWN)
+    assert "3,805 cases ran before and not" in blessed("diff", "base", "out", status=1)
+    assert "failed" in blessed("diff", "out", "base", status=1)
+    blessed.fake("grid-onnx", "--memory", 1e-6, faults=KNOWN)
+    assert "no verdict" in blessed("diff", "base", "out", status=1)
+
+
+def test_diff_refuses_sides_that_are_not_one_run_each(blessed):
+    blessed.fake("grid-onnx", faults=f"{KNOWN} wrong@{CASE}$", out="base/new", status=1)
+    assert "compared with itself" in blessed("diff", "base", "base/new", status=2)
+    assert "two runs" in blessed("diff", "base", "out", status=2)
+    assert "two runs" in blessed("diff", "out", "base", status=2)
+
+
+def test_diff_follows_a_linked_target(bcast):
+    for out, faults in {"old": "", "elsewhere": "wrong@sub"}.items():
+        bcast.fake("--case", CASE, target="fake-1.0.0/gpu", out=f"{out}-gpu", faults=faults, HAS_GPU="1", status=(0, 1))
+    for side, source in {"old": "old-gpu", "new": "elsewhere-gpu"}.items():
+        bcast.fake("--case", CASE, out=side)
+        (bcast.folder / side / "fake-1.0.0/gpu").symlink_to(bcast.folder / source / "fake-1.0.0/gpu")
+    (bcast.folder / "new/circle").symlink_to(".")
+    assert "Broken: 1 case" in bcast("diff", "old", "new", status=1)
+    shutil.rmtree(bcast.folder / "elsewhere-gpu")
+    assert "leads nowhere" in bcast("diff", "old", "new", status=2)
+
+
+@pytest.mark.parametrize("case", ["add/f32/2x2/2x2/permute=b", "fmod/i32/2/2", "add/bf16/conv:1x2x2x2/1x2x2x2"])
+def test_a_case_that_does_not_apply_is_neither_failure_nor_pass(bcast, case):
+    bcast.fake("--case", case, status=77)
+    bcast.fake("--case", case, "--case", CASE)
+    assert bcast.failures() == {case: "not-applicable"}
+    bcast.bless()
+    assert case not in expected_file(bcast).read_text()
+    bcast.write(f"old/{FAKE}/run.json", bcast.text("run.json"))
+    bcast.write(f"old/{FAKE}/results.csv", bcast.text("results.csv").replace("not-applicable", "pass"))
+    assert "Broken" not in bcast("diff", "old", "out")
+
+
+@pytest.mark.parametrize("names", [["模型", "网络"], ["a b", "a-b", "a.b"]])
+def test_suites_of_different_names_have_sections_of_their_own(bcast, names):
+    suites = [bcast.write(f"{name}.toml", f"ids = ['add/f32/{i + 2}/1']") for i, name in enumerate(names)]
+    for suite in suites:
+        bcast.fake(suite, faults="wrong@add", status=1)
+        bcast.bless(faults="wrong@add")
+    assert f"{len(names)} known failures" in bcast.fake(*suites, faults="wrong@add")
+
+
+def test_a_section_under_a_suites_former_name_still_holds(bcast):
+    bcast.write("expected/fake-1.0.0/cpu.txt", f"format 1\n[my-suite]\nwrong-value: case is {CASE}\n")
+    bcast.fake(bcast.write("my suite.toml", f"ids = ['{CASE}']"), faults="wrong@sub")
+
+
+def test_a_rerun_is_judged_as_its_run_was(bcast):
+    suite = bcast.write("my suite.toml", f"ids = ['{CASE}', 'add/f32/2/2']")
+    bcast.fake(suite, "--timeout", 3, faults="wrong@sub", status=1)
+    bcast.bless(faults="wrong@sub")
+    output = bcast.fake(suite, "--timeout", 3, status=1)
+    assert "--timeout 3 --expected expected" in output
+    assert "1 unexpected pass" in bcast.rerun(output, status=1)
+
+
+@pytest.mark.parametrize("link", [os.symlink, os.link])
+def test_bless_writes_through_a_link(bcast, link):
+    kept = bcast.folder / bcast.write("kept.txt", "# Shared\n")
+    kept.chmod(0o640)
+    expected_file(bcast).parent.mkdir(parents=True)
+    link(kept, expected_file(bcast))
+    bcast.fake("--case", CASE, faults="refuse@3x1", status=1)
+    bcast.bless()
+    assert expected_file(bcast).samefile(kept)
+    assert CASE in kept.read_text()
+    assert kept.stat().st_mode & 0o777 == 0o640

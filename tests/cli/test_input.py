@@ -1,5 +1,7 @@
 """Bad input, files as people save them, and other tools' files."""
 
+import csv
+import io
 import time
 
 import pytest
@@ -15,6 +17,9 @@ from conftest import FAKE
         (["run", "--case", "sbu/f32/1/1", "-t", FAKE], "did you mean 'sub'"),
         (["run", "grid", "--filter", "op is add", "-t", FAKE], "no case selected"),
         (["run", "grid", "--filter", "ranks difer", "-t", FAKE], "column 7"),
+        (["list", "--filter", "then is not none"], "then is 'nothing' or shapes"),
+        (["list", "--filter", "key opt is not none"], "unknown opt 'none'"),
+        (["survey", "--minutes", "0"], "positive number"),
         (["run", "grid", "--shard", "0/2", "-t", FAKE], "bad shard"),
         (["run", "grid", "-t", FAKE, "--out", "/proc/nowhere"], "cannot create folder"),
         (["run", "grid", "-t", FAKE, "--expected", "bad"], "cpu.txt:2: unknown status 'crsh'"),
@@ -141,6 +146,7 @@ def test_backend_ops_files_import_as_claims(bcast):
         SUPPORT.replace('","', ";").replace('"', ""),
         SUPPORT.replace('","', "\t").replace('"', ""),
         "Support\n,,,\n" + SUPPORT + ",,,,,,\n",
+        "ggml_cuda_init: found 1 device\n" * 30 + SUPPORT,
         "\n".join([header.upper(), *rows]),
     ]
     for variant in [SUPPORT, *saved_variously(SUPPORT), *spreadsheets]:
@@ -148,16 +154,49 @@ def test_backend_ops_files_import_as_claims(bcast):
         assert bcast.failures("ggml-imported/npu0") == {
             "add/f32/3x4x5x20/3x4x5x10/rule=tile": "claimed",
             "mul/f32/1x1x2x8/1x1x1x8/weights=1": "claimed",
-            "add/f8_e4m3/1x1x5x7/f32:1x1x5x7/chain=2/permute=b": "unsupported",
+            "add/f8_e4m3/1x1x5x7/f32:1x1x5x7/chain=2/perm1=1": "unsupported",
             "sub/f8_e4m3/1x1x5x7/1x1x5x7": "unsupported",
             "div/f16/1x1x1x4/1x1x1x4": "wrong-value",
             "div/f16/1x1x1x5/1x1x1x5": "claimed",
         }
     assert "unsupported 2 type is f8_e4m3\n" in bcast("explain", "out")
     bcast("report", "out")
+    assert "bcast run" not in bcast.text("report.md", "ggml-imported/npu0")
     assert "[❔]" in (bcast.folder / "out/README.md").read_text()
     assert "imported" in bcast.bless(status=2)
     assert "npu.csv:3: op_params has no nr" in bcast(
         "import", bcast.write("npu.csv", SUPPORT.replace("nr=[2", "rn=[2")), status=2
     )
     assert "truncated" in bcast("import", bcast.write("npu.csv", SUPPORT[:-30]), status=2)
+
+
+TEST_MODE = """\
+"backend_name","op_name","op_params","test_mode","supported","error_message","backend_reg_name"
+[ADD] ERR = 0.52 > 0.0000001 "CUDA0","ADD","type=f32,ne=[2,1,1,1],nr=[1,1,1,1]","test","1","test failed",""
+"CUDA0, CUDA0, CPU","SUB","type=f32,ne=[3,1,1,1],nr=[1,1,1,1]","test","0","not supported",""
+"CPU","DIV","type=f32,ne=[3,1,1,1],nr=[1,1,1,1]","test","0","not supported",""
+failed to allocate tensors [CUDA0] "CUDA0","MUL","type=f32,ne=[10,5,4,7],nr=[1,1,1,1],src_overlap=1","test","1","",""
+"""
+
+
+def test_ggmls_test_mode_is_read_with_its_diagnoses(bcast):
+    saved_again = io.StringIO()
+    csv.writer(saved_again).writerows(csv.reader(TEST_MODE.splitlines()))
+    for variant in [TEST_MODE, *saved_variously(TEST_MODE), saved_again.getvalue()]:
+        output = bcast("import", bcast.write("cuda.csv", variant), "--out", "out")
+        assert "1 test failed to allocate" in output
+        assert "1 case that only the CPU backend declined" in output
+        assert bcast.failures("ggml-imported/cuda0") == {
+            "add/f32/1x1x1x2/1x1x1x2": "wrong-value",
+            "sub/f32/1x1x1x3/1x1x1x3": "unsupported",
+            "mul/f32/4x4x5x10/4x4x5x10/overlap=on": "claimed",
+        }
+        assert "ERR = 0.52" in bcast.text("results.csv", "ggml-imported/cuda0")
+
+
+def test_a_listing_that_is_cut_short_is_refused(bcast):
+    bcast.fake("grid", faults="wrong@f32/3x3/", status=1)
+    lines = bcast.text("listing.md").replace("Device: CPU", "BackendID: 3, TargetID: 0").splitlines(keepends=True)
+    assert "62 wrong-value" in bcast("import", bcast.write("whole.md", "".join(lines)))
+    for part in [lines[: len(lines) // 2], lines[:-3] + lines[-2:]]:
+        assert "header says that 62 cases failed" in bcast("import", bcast.write("part.md", "".join(part)), status=2)

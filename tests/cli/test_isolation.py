@@ -37,6 +37,7 @@ def wait_until(condition):
         ("killserver", "crash", "worker ended"),
         ("exit", "crash", "without a result"),
         ("sticky", "crash", "unusable"),
+        ("type", "wrong-type", "f64"),
         ("hang", "timeout", "no result"),
         ("flood", "timeout", "no result"),
         ("nonsense", "crash", "without a result"),
@@ -208,3 +209,22 @@ def test_a_default_run_keeps_results_of_a_device_that_is_not_here(bcast):
 def test_a_wild_write_cannot_turn_an_earlier_pass_into_this_ones(bcast):
     bcast.fake("--case", CASE, faults=f"scribble@{CASE}", status=1)
     assert bcast.failures() == {CASE: "crash"}
+
+
+@pytest.mark.parametrize(("free", "status", "exit_status"), [(80e9, "runtime-error", 1), (1e8, "skipped", 77)])
+def test_a_device_that_runs_out_is_excused_only_if_it_lacks_room(bcast, free, status, exit_status):
+    settings = {"faults": "refuse@4200", "MESSAGE": "out of memory", "FREE_DEVICE_BYTES": str(int(free))}
+    bcast.fake("--case", "add/f32/4200x1/1x4200", status=exit_status, **settings)
+    assert bcast.counts() == {status: 1}
+
+
+def test_a_slip_in_a_runner_is_no_refusal(bcast):
+    invalid = "add/f32/2x3/2x4"
+    assert f"its own code failed on {invalid}" in bcast.fake("--case", invalid, faults="slip@2x4", status=2)
+    assert "its own code" in bcast.fake("--case", CASE, faults=f"refuse@{CASE}", MARKS_REFUSALS="yes", status=2)
+
+
+def test_missing_proof_of_placement_is_no_pass_and_no_fallback(bcast):
+    bcast.fake("--case", CASE, faults="unproved@/", status=1)
+    assert bcast.failures() == {CASE: "unproved"}
+    assert "fallback" not in bcast.text("report.md") + bcast.text("listing.md")

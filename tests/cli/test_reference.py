@@ -155,6 +155,27 @@ def test_models_with_neighbours_against_onnxs_evaluator(bcast):
         assert np.all(error <= ulps * 2 ** (1 - digits) * np.maximum(np.abs(expected.astype(np.float64)), floor)), case
 
 
+def test_every_kind_of_graph_is_valid_onnx(bcast):
+    suite = """[[cases]]
+    ops = "all"
+    types = "all"
+    shapes = ["1x2x2x2/1x2x2x2", "1x2x2x2/1x2x1x1", "1x2x2x2/1x2x2x2/1x2x1x1"]
+    sources = ["input", "const", "conv", "matmul", "batchnorm", "layernorm", "mean", "l2"]
+    after = ["nothing", "relu", "concat", "add", "mul"]
+    """
+    kinds = {}
+    for case in bcast("list", bcast.write("kinds.toml", suite)).split():
+        op, type_name, *parts = case.split("/")
+        kinds[op, type_name] = case
+        for part in parts:
+            kinds[type_name, part.split(":")[0]] = case
+    assert ("fmod", "f32") in kinds and ("f16", "conv") in kinds
+    for line in tool(f"case {case}" for case in set(kinds.values())):
+        onnx.checker.check_model(onnx.load_from_string(bytes.fromhex(line.split()[1])), full_check=True)
+    # The checker cannot see this one, which only the text of Mod's schema rules out.
+    assert ("fmod", "i32") not in kinds
+
+
 def test_against_onnxs_node_tests():
     folders = sorted((Path(onnx.__file__).parent / "backend/test/data/node").glob("*"))
     if not folders:

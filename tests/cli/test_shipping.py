@@ -71,7 +71,11 @@ def test_a_bundle_brings_its_libraries(tmp_path):
     shell(ROOT / "scripts/bundle", tmp_path / "made", name)
     bundle = (tmp_path / "made").rename(tmp_path / "moved bundle")
     assert "Gate passed" in shell(bundle / "bin/bcast", "run", "smoke", "-t", f"{name}/cpu", cwd=tmp_path, env={})
-    for program in [bundle / "bin/bcast", *bundle.glob("libexec/bcast/*/bcast-worker")]:
+    survey = [bundle / "bin/bcast", "survey", "smoke", "grid-onnx", "-t", f"{name}/cpu", "--minutes", 5]
+    output = shell(*survey, cwd=tmp_path, env={"PATH": "/usr/bin:/bin", "CXX": "false"})
+    assert re.search(r"showed (\d+) of \1 failures", output)
+    assert re.search(r"`grid-onnx` .* \| [\d.]+ \| \d+ \| \d+ \| [\d.]+ \|", output)
+    for program in [bundle / "bin/bcast", *bundle.glob("libexec/bcast/*/bcast-*")]:
         libraries = [line for line in shell("ldd", program).splitlines() if re.search("libopencv|libonnx|libfmt", line)]
         assert libraries
         assert all(str(bundle) in line for line in libraries)

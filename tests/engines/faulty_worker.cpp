@@ -1,6 +1,7 @@
 // A worker that really crashes, hangs and lies. FAULTS holds words of the form fault@text, each of which strikes the
 // cases whose id, with a $ after it, contains that text.
 
+#include <dlfcn.h>
 #include <sys/random.h>
 #include <sys/resource.h>
 #include <unistd.h>
@@ -9,6 +10,7 @@
 #include <csignal>
 #include <cstdio>
 #include <cstring>
+#include <fstream>
 #include <thread>
 
 #include "runners/protocol/journal.hpp"
@@ -40,6 +42,8 @@ struct Damage {
     bool heap = false;
     bool latent = false;  ///< Does no harm until a later case exposes it.
     bool device = false;
+    char last_read = 0;
+    bool cache = false;  ///< Harms only the cases that `stale` names.
 };
 
 class FaultySession : public Session {
@@ -54,7 +58,13 @@ public:
             misbehave(item);
             unsigned char coin = 0;
             const bool unlucky = strikes("flaky", item) && getrandom(&coin, 1, 0) == 1 && coin % 2 == 0;
-            if (damage_.heap || unlucky || strikes("wrong", item)) outputs[i].set(0, outputs[i].at(0) + 1);
+            const bool by_company =
+                strikes(trials.size() > 1 ? "crowd" : "lonely", item) || (damage_.cache && strikes("stale", item));
+            if (damage_.heap || unlucky || by_company || strikes("wrong", item))
+                outputs[i].set(0, outputs[i].at(0) + 1);
+            if (strikes("type", item)) outputs[i] = outputs[i].converted(Type::f64);
+            if (trials.size() > 1) misbehave_in_company(item, outputs[i]);
+            damage_.cache = damage_.cache || strikes("cache", item);
             if (strikes("shape", item)) outputs[i].shape.push_back(1);
             if (strikes("overrun", item)) outputs[i].set(outputs[i].size(), 0);
             damage_.heap = damage_.heap || strikes("damage", item) || (damage_.latent && strikes("expose", item));
@@ -66,10 +76,18 @@ public:
     Placement placement(size_t trial) override {
         const Case& item = *trials_[trial].item;
         if (strikes("slow", item)) return {true, "reference_loop"};
+        if (strikes("unproved", item)) return {false, "", "planted", true};
         return {!strikes("fallback", item), "vector_loop", "planted"};
     }
 
 private:
+    static void misbehave_in_company(const Case& item, const Tensor& output) {
+        if (strikes("crowdsegv", item)) std::raise(SIGSEGV);
+        if (strikes("crowdhang", item)) pause();
+        if (strikes("crowdrefuse", item)) throw std::runtime_error("too many nodes");
+        if (strikes("crowdoverrun", item)) output.set(output.size(), 0);
+    }
+
     void misbehave(const Case& item) {
         damage_.device = damage_.device || strikes("sticky", item);
         if (damage_.device) throw std::runtime_error("an illegal memory access was encountered");
@@ -80,6 +98,10 @@ private:
             setrlimit(RLIMIT_DATA, &little);
         }
         if (strikes("greedy", item)) release_guarded(allocate_guarded(SIZE_MAX - 3));
+        if (strikes("peek", item)) {
+            const volatile char* volatile freed = std::make_unique<char[]>(8).get();
+            damage_.last_read = *freed;
+        }
         if (strikes("segv", item)) std::raise(SIGSEGV);
         if (strikes("kill", item)) std::raise(SIGKILL);
         if (strikes("killserver", item)) kill(getppid(), SIGKILL), pause();
@@ -107,12 +129,18 @@ public:
     explicit FaultyEngine(const std::string& device) {
         if (device == "gpu" && setting("HAS_GPU", "").empty()) throw Unavailable("no such device here");
         traits.share = 8;
+        traits.marks_refusals = !setting("MARKS_REFUSALS", "").empty();
     }
 
     std::unique_ptr<Session> load(std::span<const Trial> trials) override {
+        if (const std::string plugin = setting("PLUGIN", ""); !plugin.empty()) dlopen(plugin.c_str(), RTLD_NOW);
+        if (const std::string log = setting("NET_LOG", ""); !log.empty())
+            std::ofstream(log, std::ios::app) << trials.size() << '\n';
+        if (strikes("slip", *trials.front().item)) throw std::out_of_range("map::at");
         return std::make_unique<FaultySession>(LoopEngine::load(trials), damage_);
     }
     bool is_healthy() override { return !damage_.device; }
+    std::optional<int64_t> free_device_bytes() override { return parse_integer(setting("FREE_DEVICE_BYTES", "")); }
 
 private:
     Damage damage_;
@@ -123,7 +151,7 @@ private:
 
 int main(int argc, char** argv) {
     using namespace bcast;
-    const auto devices = [] { return std::vector<DeviceEntry>{{"cpu"}, {"gpu", Overhead::per_process}}; };
+    const auto devices = [] { return std::vector<DeviceEntry>{{"cpu"}, {"gpu", Overhead::per_process, "", true}}; };
     const auto open = [](const std::string& device) { return std::make_unique<test::FaultyEngine>(device); };
     return worker_main(argc, argv, {"fake", test::setting("VERSION", "1.0.0"), devices, open});
 }

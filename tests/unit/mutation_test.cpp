@@ -15,7 +15,7 @@ namespace {
 bool is_flagged(Engine& engine, const SelectedCase& chosen) {
     const Status status = check_alone(engine, TrialSeries(chosen.item, chosen.id)).outcome.status;
     const bool rightly_refused = status == Status::runtime_error && !chosen.item.output_shape();
-    return status != Status::pass && status != Status::unsupported && !rightly_refused;
+    return status != Status::pass && is_checked(status) && !rightly_refused;
 }
 
 /// So that the first case to catch a mistake comes early.

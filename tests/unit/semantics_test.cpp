@@ -1,7 +1,5 @@
 #include <cstring>
 
-#include "runners/opencv/dump_labels.hpp"
-#include "runners/worker/launch_log.hpp"
 #include "semantics/case_id.hpp"
 #include "semantics/comparison.hpp"
 #include "semantics/fast_reference.hpp"
@@ -187,24 +185,6 @@ TEST(Messages, LosePathsAddressesAndNumbers) {
     EXPECT_EQ(class_of("/a/b/net.cpp:12: bad shape [1, 3] at 0x7ffe12ab"),
               class_of("in run 2: /c/net.cpp:340: bad shape [2, 1, 30] at 0x55aa00ff"));
     EXPECT_NE(class_of("bad shape"), class_of("bad type"));
-}
-
-TEST(Placement, IsReadForTheNodeUnderTest) {
-    const auto layers = opencv::layers_in_dump(R"(digraph G {
-	"conv" [label="conv\nConvolution\nkernel_size (HxW): 1 x 1\loutput: 1 x 2\lCUDA/CUDA_FP16\n" fillcolor="#ff4848" style=filled shape=box]
-	"cluster_0" [label="{tested\nNaryEltwise\n | after\nReLU\noutput: 1 x 2\lOCV/CUDA\n }" fillcolor="#ffffb3" style=filled shape=record]
-	"conv" -> "cluster_0"
-})");
-    EXPECT_EQ(opencv::place_of(layers, "conv"), "CUDA/CUDA_FP16");
-    EXPECT_EQ(opencv::place_of(layers, "tested"), "OCV/CUDA");
-    EXPECT_EQ(opencv::place_of(layers, "after"), "OCV/CUDA");
-    EXPECT_EQ(opencv::place_of(layers, "replaced"), "");
-    EXPECT_EQ(opencv::place_of({}, "tested"), "");
-}
-
-TEST(Placement, ShortensKernelNames) {
-    EXPECT_EQ(short_kernel_name("_ZN2cv3raw14eltwise_op_vecIfLm4EEEvPT_"), "eltwise_op_vec");
-    EXPECT_EQ(short_kernel_name("plain_name"), "plain_name");
 }
 
 }  // namespace

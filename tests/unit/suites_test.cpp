@@ -52,8 +52,10 @@ TEST(Suites, StandardHasEveryTypeSourceAndCountOnce) {
         for (const Operand& operand : item.operands) sources.insert(operand.source);
     }
     for (const Op& op : op_table()) {
-        for (const TypeInfo& type : type_table)
-            EXPECT_EQ(typed.contains({&op, type.type}), contains(op.types, type.type)) << op.name << " " << type.name;
+        for (const TypeInfo& type : type_table) {
+            const bool defined = contains(op.types, type.type) && (op.name != "fmod" || is_float(type.type));
+            EXPECT_EQ(typed.contains({&op, type.type}), defined) << op.name << " " << type.name;
+        }
     }
     EXPECT_EQ(sources.size(), source_table().size());
     EXPECT_EQ(counts, (std::set<size_t>{1, 2, 3, 4, 5, 6}));
