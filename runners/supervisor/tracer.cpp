@@ -154,8 +154,14 @@ void Tracer::trace(size_t victim, const Sighting& sighting) {
     // A sound case can bring out the damage of one that fails, just by what it allocates. So those come out first.
     const Company sound = sound_part(history);
     if (case_count(sound) < 2 || !still_fails(sound)) {
-        const bool done_by_failing_cases = budget_ > 0 && sound != history && still_fails(history);
-        if (!done_by_failing_cases) blame(id, sighting.outcome, budget_ > 0 ? Company() : history);
+        if (budget_ <= 0) return blame(id, sighting.outcome, history);
+        if (sound == history) return blame(id, sighting.outcome, {});
+        if (still_fails(history)) return;
+        // Damage to the heap seldom strikes the same place twice.
+        if (sighting.outcome.status != Status::crash) return blame(id, sighting.outcome, {});
+        const Company failing =
+            without(history, [&](const std::string& each) { return !may_be_chance(own_[positions_.at(each)]); });
+        verdicts_[positions_.at(failing.back().back())].detail += "; its process later crashed in " + id;
         return;
     }
     const Company least = least_company(sound, id, still_fails);
