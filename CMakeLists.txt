@@ -59,6 +59,11 @@ bcast_library(core rules generators store runners/supervisor defects gate report
 target_link_libraries(bcast_core PUBLIC bcast::protocol Threads::Threads
     PRIVATE nlohmann_json::nlohmann_json pugixml::pugixml tomlplusplus::tomlplusplus "${BCAST_CSV_LIBRARY}")
 
+# Learning conditions is mostly counting bits, for which every x86-64 processor since 2008 has an instruction.
+if(CMAKE_SYSTEM_PROCESSOR MATCHES "x86_64|AMD64")
+    set_source_files_properties(defects/learner.cpp defects/literals.cpp PROPERTIES COMPILE_OPTIONS -mpopcnt)
+endif()
+
 # No worker links this: the ONNX library's protobuf would clash with an engine's.
 bcast_library(model generators/model)
 target_link_libraries(bcast_model PUBLIC bcast::semantics "${BCAST_ONNX_LIBRARY}" "${BCAST_ONNX_PROTO_LIBRARY}" protobuf::libprotobuf)

@@ -50,10 +50,7 @@ void sort_values(Column& column, const std::map<Value, uint16_t>& first_codes) {
 
 void CaseTable::add(std::string_view id, std::string_view as_run_shapes) {
     if (!columns_.empty()) throw std::logic_error("a case was added to a table that is in use");
-    const size_t operands_at = std::min(id.size(), id.find('/', id.find('/') + 1));
-    const size_t equals = id.find('=', operands_at);
-    const size_t keys_at = equals == std::string_view::npos ? id.size() : id.rfind('/', equals);
-    const std::string_view operands = id.substr(operands_at, keys_at - operands_at);
+    const auto [head, operands, keys] = parts_of_id(id);
     std::optional<Case> item;
     const auto parsed = [&]() -> const Case& {
         if (item) return *item;
@@ -62,7 +59,7 @@ void CaseTable::add(std::string_view id, std::string_view as_run_shapes) {
         return item.emplace(parse_case_as_run(id, as_run_shapes));
     };
 
-    scratch_.assign(id.substr(0, operands_at)).append("|").append(id.substr(keys_at)).append("|");
+    scratch_.assign(head).append("|").append(keys).append("|");
     if (names_a_type(operands)) scratch_ += operands;
     const bool same_setup = !rows_.empty() && texts_[0][rows_.back()[0]] == scratch_;
     const uint32_t setup = same_setup ? rows_.back()[0] : texts_[0].number_of(scratch_);
@@ -158,6 +155,12 @@ std::array<std::vector<uint32_t>, 2> CaseTable::missed_conditions(const Conjunct
 
 Rows CaseTable::select(const Rule& rule) const {
     Rows rows;
+    if (rule.either_order || rule.any_run) {
+        for (Row row = 0; row < size(); ++row) {
+            if (rule.matches(case_at(row), id(row))) rows.push_back(row);
+        }
+        return rows;
+    }
     for (const Conjunction& conditions : rule.alternatives) {
         Conjunction scanned;
         for (const Condition& condition : conditions) {

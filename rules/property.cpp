@@ -314,6 +314,61 @@ void add_relations(Properties& all) {
     }
 }
 
+template <class Test>
+void add_any_operand(Properties& all, const std::string& what, Test test) {
+    add_flag(all, Half::operands, "an operand " + what, "no operand " + what, measure([test](const Facts& facts) {
+                 return std::any_of(facts.item.operands.begin(), facts.item.operands.end(),
+                                    [&](const Operand& each) { return test(each, facts); });
+             }));
+}
+
+void add_any_operands(Properties& all) {
+    for (const SourceInfo& source : source_table()) {
+        if (source.source == Source::input) continue;
+        const std::string what = source.source == Source::constant ? "is constant"
+                                 : source.source == Source::same   ? "is repeated"
+                                                                   : fmt::format("is from {}", source.name);
+        add_any_operand(all, what,
+                        [&source](const Operand& each, const Facts&) { return each.source == source.source; });
+    }
+    add_any_operand(all, "is a scalar", [](const Operand& each, const Facts&) { return each.shape.empty(); });
+    add_any_operand(all, "has rank 1", [](const Operand& each, const Facts&) { return each.shape.size() == 1; });
+    add_any_operand(all, "is empty", [](const Operand& each, const Facts&) { return element_count(each.shape) == 0; });
+    add_any_operand(all, "has one element",
+                    [](const Operand& each, const Facts&) { return element_count(each.shape) == 1; });
+    add_any_operand(all, "is stretched",
+                    [](const Operand& each, const Facts& facts) { return stretched_axes(each, facts) > 0; });
+    for (const NamedAxis& axis : named_axes) {
+        add_any_operand(all, fmt::format("is stretched on {}", axis.name),
+                        [&axis](const Operand& each, const Facts& facts) {
+                            return is_stretched_at(each, facts, depth_of(axis, facts));
+                        });
+    }
+}
+
+/// Of the shapes that `then` names. Absent for a case with none.
+void add_later_shapes(Properties& all) {
+    const auto of_later = [](auto function) -> Measure {
+        return [function](const Facts& facts) {
+            if (!facts.item.has("then")) return Value();
+            const Case later = with_later_shapes(facts.item);
+            return to_value(function(facts, Facts(later)));
+        };
+    };
+    add_flag(all, Half::operands, "later shapes are new", "later shapes are the same",
+             of_later([](const Facts& first, const Facts& later) {
+                 return shapes_text(first.item) != shapes_text(later.item);
+             }));
+    add_flag(all, Half::operands, "the later output is larger", "the later output is no larger",
+             of_later([](const Facts& first, const Facts& later) {
+                 return element_count(later.output) > element_count(first.output);
+             }));
+    add_flag(all, Half::operands, "later operands are stretched otherwise", "later operands are stretched alike",
+             of_later([](const Facts& first, const Facts& later) {
+                 return stretch_pattern(first) != stretch_pattern(later);
+             }));
+}
+
 Shape first_long_extents(const Case& item) {
     Shape output;
     int64_t room = max_elements;
@@ -347,6 +402,26 @@ const std::vector<PropertyPointer>& vocabulary() {
         add_whole_shapes(made);
         for (size_t position = 0; position < described_operands; ++position) add_operand(made, position);
         add_relations(made);
+        return made;
+    }();
+    return all;
+}
+
+const std::vector<PropertyPointer>& further_words() {
+    static const Properties all = [] {
+        Properties made;
+        add_flag(made, Half::setup, "type is unsigned", "type is not unsigned", measure([](const Facts& facts) {
+                     return info(facts.item.type()).kind == TypeKind::unsigned_integer;
+                 }));
+        add_any_operands(made);
+        for (size_t position = 0; position < 2; ++position) {
+            const std::string is = operand_letter(position) + std::string(" is ");
+            add_flag(made, Half::operands, is + "a column", is + "not a column",
+                     of_operand(position, [](const Operand& each, const Facts&) {
+                         return extent_from_end(each.shape, 0) == 1 && extent_from_end(each.shape, 1) > 1;
+                     }));
+        }
+        add_later_shapes(made);
         return made;
     }();
     return all;

@@ -48,6 +48,9 @@ using PropertyPointer = std::shared_ptr<const Property>;
 /// The vocabulary of rules. Of two properties that explain results equally well, the earlier is chosen.
 const std::vector<PropertyPointer>& vocabulary();
 
+/// Words that rules may use and that `explain` does not mine with.
+const std::vector<PropertyPointer>& further_words();
+
 /// The id itself.
 const PropertyPointer& case_property();
 

@@ -7,7 +7,6 @@
 #include "support/text.hpp"
 
 namespace bcast {
-namespace {
 
 std::string to_text(const Condition& condition) {
     const Property& property = *condition.property;
@@ -25,8 +24,6 @@ std::string to_text(const Condition& condition) {
     return fmt::format("{} {} {}", property.name, verbs[static_cast<size_t>(condition.relation)], values.front());
 }
 
-}  // namespace
-
 bool Condition::accepts(const Value& value) const {
     if (std::holds_alternative<std::monostate>(value)) return false;
     if (relation == Relation::at_least) return value >= values.front();
@@ -40,9 +37,31 @@ bool Rule::matches(const Case& item, std::string_view id) const {
         return condition.accepts(condition.property == case_property() ? Value(std::string(id))
                                                                        : condition.property->of(facts));
     };
-    return std::any_of(alternatives.begin(), alternatives.end(), [&](const Conjunction& conditions) {
+    const auto all_hold = [&](const Conjunction& conditions) {
         return std::all_of(conditions.begin(), conditions.end(), holds);
-    });
+    };
+    if (std::any_of(alternatives.begin(), alternatives.end(), all_hold)) return true;
+    if (any_run && item.has("then") && Rule{alternatives, either_order}.matches(with_later_shapes(item), id))
+        return true;
+    return either_order && item.operands.size() > 1 && Rule{alternatives}.matches(with_first_two_swapped(item), id);
+}
+
+size_t Rule::condition_count() const {
+    size_t count = 0;
+    for (const Conjunction& conditions : alternatives) count += conditions.size();
+    return count;
+}
+
+Case with_first_two_swapped(Case item) {
+    std::swap(item.operands[0].shape, item.operands[1].shape);
+    std::swap(item.operands[0].source, item.operands[1].source);
+    if (item.has("then")) {
+        std::vector<std::string> later;
+        for (const std::string_view shape : split(item.key("then"), '_')) later.emplace_back(shape);
+        if (later.size() > 1) std::swap(later[0], later[1]);
+        item.set_key("then", join(later, "_"));
+    }
+    return item;
 }
 
 const std::string* Rule::single_case() const {
@@ -64,7 +83,8 @@ std::string to_text(const Rule& rule) {
         for (const Condition& condition : conditions) parts.push_back(to_text(condition));
         alternatives.push_back(parts.empty() ? "every case" : join(parts, " and "));
     }
-    return join(alternatives, " or ");
+    return join(alternatives, " or ") + (rule.either_order ? ", in either order" : "") +
+           (rule.any_run ? ", in any run" : "");
 }
 
 }  // namespace bcast

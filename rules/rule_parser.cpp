@@ -42,7 +42,9 @@ struct Phrase {
 const std::vector<Phrase>& phrases() {
     static const std::vector<Phrase> all = [] {
         std::vector<Phrase> made{{{"case"}, case_property(), false}};
-        for (const PropertyPointer& property : vocabulary()) {
+        std::vector<PropertyPointer> properties = vocabulary();
+        properties.insert(properties.end(), further_words().begin(), further_words().end());
+        for (const PropertyPointer& property : properties) {
             made.push_back({split(property->name, ' '), property, false});
             if (property->kind == PropertyKind::flag) made.push_back({split(property->denial, ' '), property, true});
         }
@@ -86,6 +88,8 @@ public:
     Rule rule() {
         Rule parsed{{conjunction()}};
         while (take("or")) parsed.alternatives.push_back(conjunction());
+        parsed.either_order = take(", in either order") || take("in either order");
+        parsed.any_run = take(", in any run") || take("in any run");
         if (next_ < tokens_.size()) fail_choosing("word", {"and", "or"});
         return parsed;
     }

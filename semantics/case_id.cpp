@@ -144,6 +144,13 @@ std::string pattern_of(Case item) {
     return pattern;
 }
 
+std::array<std::string_view, 3> parts_of_id(std::string_view id) {
+    const size_t operands_at = std::min(id.size(), id.find('/', id.find('/') + 1));
+    const size_t equals = id.find('=', operands_at);
+    const size_t keys_at = equals == std::string_view::npos ? id.size() : id.rfind('/', equals);
+    return {id.substr(0, operands_at), id.substr(operands_at, keys_at - operands_at), id.substr(keys_at)};
+}
+
 std::string shapes_text(const Case& item) {
     std::string text;
     for (const Operand& operand : item.operands) text.append(text.empty() ? "" : "/").append(to_text(operand.shape));

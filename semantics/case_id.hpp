@@ -21,6 +21,9 @@ Case parse_recorded_case(std::string_view id);
 /// The id with a star for each shape: "sum/f32/*/*/via=layer".
 std::string pattern_of(Case item);
 
+/// "add/f32", "/2x3/const:3" and "/opt=off": an id's op and type, operands, and keys.
+std::array<std::string_view, 3> parts_of_id(std::string_view id);
+
 /// "3x1/1x3"
 std::string shapes_text(const Case& item);
 

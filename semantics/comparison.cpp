@@ -6,6 +6,7 @@
 #include <cmath>
 #include <cstring>
 
+#include "semantics/cause.hpp"
 #include "semantics/diagnosis.hpp"
 #include "semantics/fast_reference.hpp"
 
@@ -28,8 +29,11 @@ bool is_close(const Trial& trial, Number expected, Number actual) {
 /// Counting stops soon after this many.
 constexpr int64_t most_counted = 1000;
 
+/// The diagnosis must hold for so many of them, spread over those that were counted.
+constexpr size_t most_diagnosed = 64;
+
 struct Mismatches {
-    int64_t first = 0;
+    std::vector<int64_t> some;
     int64_t count = 0;
 };
 
@@ -41,7 +45,9 @@ Mismatches find_mismatches(const Trial& trial, const Tensor& actual) {
     const double surely_close = std::ldexp(trial.tolerance.ulps, -info(trial.tolerance.type).digits);
     Mismatches mismatches;
     const auto check = [&](int64_t index, Number right, Number given) {
-        if (!is_close(trial, right, given) && mismatches.count++ == 0) mismatches.first = index;
+        if (is_close(trial, right, given)) return;
+        if (mismatches.some.size() < most_diagnosed || mismatches.count % 16 == 0) mismatches.some.push_back(index);
+        ++mismatches.count;
     };
     std::array<double, reference_run_length> right;
     std::array<double, reference_run_length> given;
@@ -78,24 +84,30 @@ Outcome compare(const Trial& trial, const Tensor& actual, const OutputLimits& li
     const Computation& expected = *trial.expected;
     if (!shape_fits(expected.shape, actual.shape, limits)) {
         return {Status::wrong_shape,
-                fmt::format("shape is {}, should be {}", to_text(actual.shape), to_text(expected.shape))};
+                fmt::format("shape is {}, should be {}", to_text(actual.shape), to_text(expected.shape)), "",
+                make_cause(actual.shape.size() == expected.shape.size() ? CauseKind::extents : CauseKind::rank)};
     }
     const bool type_fits = actual.type == expected.type || (limits.only_f32 && actual.type == Type::f32);
     const std::string wrong_type =
         type_fits ? "" : fmt::format("type is {}, should be {}", info(actual.type).name, info(expected.type).name);
     // Values count first, or a known wrong type would hide a new wrong value from the gate.
-    const auto [first, count] = find_mismatches(trial, actual);
-    if (count == 0) return type_fits ? Outcome() : Outcome{Status::wrong_type, wrong_type};
+    const auto [wrong, count] = find_mismatches(trial, actual);
+    if (count == 0)
+        return type_fits
+                   ? Outcome()
+                   : Outcome{Status::wrong_type, wrong_type, "", make_cause(CauseKind::type, info(actual.type).name)};
+    const int64_t first = wrong.front();
     // The simple reference has the last word before an engine is blamed.
     const Number right = reference_at(expected, first);
     if (is_close(trial, right, actual.at(first))) throw std::logic_error("the two references disagree");
-    const std::string mistake = diagnose(trial, actual, first);
+    const auto [cause, mistake] = diagnose(trial, actual, wrong);
     return {Status::wrong_value,
             fmt::format("out{} is {}, should be {}{}{} ({} of {} wrong){}{}", position_text(expected.shape, first),
                         number_text(actual.type, actual.at(first)), number_text(expected.type, right),
                         mistake.empty() ? "" : ": ", mistake,
                         count > most_counted ? fmt::format("over {}", most_counted) : std::to_string(count),
-                        actual.size(), type_fits ? "" : "; ", wrong_type)};
+                        actual.size(), type_fits ? "" : "; ", wrong_type),
+            "", cause};
 }
 
 }  // namespace bcast

@@ -87,6 +87,7 @@ struct Outcome {
     Status status = Status::pass;
     std::string detail = {};
     std::string kernel = {};
+    std::string cause = {};    ///< What went wrong, as semantics/cause.hpp spells it. Empty where that is not known.
     std::string company = {};  ///< For a failure that needs other cases: the nets that bring it about.
 
     bool operator==(const Outcome&) const = default;
@@ -98,6 +99,7 @@ struct Result {
     Outcome outcome;
     std::string as_run;  ///< The shapes that the engine was given, where they are not the id's.
     std::string suite;
+    std::string defect = {};  ///< The id of the one that a failure belongs to.
 };
 
 /// Adds to the detail which of a case's trials went wrong, unless it was the first, and reads that back.

@@ -136,7 +136,10 @@ Trial TrialSeries::operator[](int index) const {
     for (const Tensor& operand : operands) graph.output_rank = std::max(graph.output_rank, operand.shape.size());
     if (auto shape = item.output_shape()) {
         trial.expected = Computation{item.op, std::move(operands), graph.output_type, std::move(*shape)};
-        if (item.has("after")) trial.expected = add_consumer(graph, item, *trial.expected, ~seed_, precision_);
+        if (item.has("after")) {
+            trial.subject = std::move(trial.expected);
+            trial.expected = add_consumer(graph, item, *trial.subject, ~seed_, precision_);
+        }
     }
     return trial;
 }

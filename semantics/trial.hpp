@@ -23,6 +23,7 @@ struct Trial {
     Graph graph;
     std::optional<Computation> expected;  ///< Nothing if the engine must refuse.
     Tolerance tolerance;
+    std::optional<Computation> subject = {};  ///< What the node under test computes, if another follows it.
 };
 
 /// The runs that make up a case. They share a net for as long as their constants are the same.

@@ -1,22 +1,26 @@
 #include "store/result_table.hpp"
 
+#include "semantics/cause.hpp"
+#include "support/text.hpp"
+
 namespace bcast {
 
 void ResultTable::add(const Result& result) {
     cases_.add(result.id, result.as_run);
     const Outcome& outcome = result.outcome;
     ++counts_[static_cast<size_t>(outcome.status)];
-    const std::string message = message_class(outcome);
-    if (!row_kinds_.empty()) {
-        const Kind& last = kinds_[row_kinds_.back()];
-        if (last.status == outcome.status && last.message == message && last.kernel == outcome.kernel &&
-            last.suite == result.suite) {
-            return row_kinds_.push_back(row_kinds_.back());
-        }
-    }
-    row_kinds_.push_back(kind_texts_.number_of(std::string(info(outcome.status).name) + '\n' + message + '\n' +
-                                               outcome.kernel + '\n' + result.suite));
-    if (row_kinds_.back() == kinds_.size()) kinds_.push_back({outcome.status, message, outcome.kernel, result.suite});
+    const auto is_like_last = [&](const Result& last) {
+        return last.outcome.status == outcome.status && last.outcome.cause == outcome.cause &&
+               last.outcome.kernel == outcome.kernel && last.outcome.detail == outcome.detail &&
+               last.suite == result.suite && last.defect == result.defect;
+    };
+    if (!row_kinds_.empty() && is_like_last(last_)) return row_kinds_.push_back(row_kinds_.back());
+    last_ = result;
+    Kind kind{outcome.status, message_class(outcome),   outcome.kernel,
+              result.suite,   cause_key(outcome.cause), result.defect};
+    row_kinds_.push_back(kind_texts_.number_of(join(
+        {std::string(info(kind.status).name), kind.message, kind.kernel, kind.suite, kind.cause, kind.defect}, "\n")));
+    if (row_kinds_.back() == kinds_.size()) kinds_.push_back(std::move(kind));
 }
 
 uint64_t ResultTable::checked() const {

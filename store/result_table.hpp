@@ -20,6 +20,8 @@ public:
         std::string message;
         std::string kernel;
         std::string suite;
+        std::string cause;  ///< Its key.
+        std::string defect;
     };
 
     void add(const Result& result);
@@ -40,6 +42,7 @@ private:
     std::vector<Kind> kinds_;
     std::vector<uint32_t> row_kinds_;
     StatusCounts counts_{};
+    Result last_;
 };
 
 }  // namespace bcast

@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 
+#include "semantics/cause.hpp"
 #include "support/error.hpp"
 #include "support/text.hpp"
 
@@ -14,7 +15,7 @@ RunWriter::RunWriter(const Path& folder, RunRecord record)
     run_.record.cases = 0;
     write_record(folder, run_.record);
     for (const char* report : {"report.md", "listing.md", "junit.xml"}) std::filesystem::remove(folder / report);
-    file_.write("case,status,detail,kernel,as_run,suite,company\n");
+    file_.write("case,status,detail,kernel,as_run,suite,company,cause,defect\n");
 }
 
 void RunWriter::add(const Result& result) {
@@ -25,8 +26,9 @@ void RunWriter::add(const Result& result) {
         if (!text->empty()) line_ += csv_field(*text);
     }
     line_.append(",").append(result.as_run).append(",").append(result.suite).append(",");
-    if (!result.outcome.company.empty()) line_ += csv_field(result.outcome.company);
-    file_.write(line_ += '\n');
+    for (const std::string* text : {&result.outcome.company, &result.outcome.cause})
+        line_.append(text->empty() ? "" : csv_field(*text)) += ',';
+    file_.write(line_.append(result.defect) += '\n');
 }
 
 StoredRun RunWriter::finish(RunState state, std::string reason) {
@@ -41,8 +43,9 @@ StoredRun RunWriter::finish(RunState state, std::string reason) {
 ResultReader::ResultReader(const StoredRun& run)
     : run_(run),
       csv_(run.folder / results_file, {"case", "status", "detail", "kernel", "as_run", "suite"}),
-      columns_{csv_.column("case"),   csv_.column("status"), csv_.column("detail"), csv_.column("kernel"),
-               csv_.column("as_run"), csv_.column("suite"),  csv_.column("company")} {}
+      columns_{csv_.column("case"),    csv_.column("status"), csv_.column("detail"),
+               csv_.column("kernel"),  csv_.column("as_run"), csv_.column("suite"),
+               csv_.column("company"), csv_.column("cause"),  csv_.column("defect")} {}
 
 const Result* ResultReader::next() {
     const auto damaged = [&](std::string_view why) {
@@ -63,6 +66,10 @@ const Result* ResultReader::next() {
     result_.as_run = csv_[columns_[4]];
     result_.suite = csv_[columns_[5]];
     result_.outcome.company = csv_[columns_[6]];
+    result_.outcome.cause = csv_[columns_[7]];
+    result_.defect = csv_[columns_[8]];
+    // Results of bcast 0.1 have no causes. A refusal's is its message; a crash's needs its signal.
+    if (status->status != Status::crash) add_cause_from_message(result_.outcome);
     if (find_named(run_.record.suites, result_.suite) == nullptr)
         throw damaged(fmt::format("'{}' is not a suite of this run", one_line(result_.suite, 40)));
     ++count_;

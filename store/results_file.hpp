@@ -46,7 +46,7 @@ public:
 private:
     const StoredRun& run_;
     CsvReader csv_;
-    std::array<size_t, 7> columns_;
+    std::array<size_t, 9> columns_;
     Result result_;
     uint64_t count_ = 0;
 };

@@ -8,6 +8,7 @@ namespace bcast {
 
 constexpr std::string_view record_file = "run.json";
 constexpr std::string_view results_file = "results.csv";
+constexpr std::string_view defects_file = "defects.json";
 
 enum class RunState : uint8_t {
     started,      ///< It has no results: it is still going, or it was killed.

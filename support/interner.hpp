@@ -2,6 +2,7 @@
 
 #include <cstdint>
 #include <deque>
+#include <optional>
 #include <string>
 #include <string_view>
 #include <unordered_map>
@@ -21,6 +22,11 @@ public:
         const auto number = static_cast<uint32_t>(texts_.size());
         numbers_.emplace(texts_.emplace_back(text), number);
         return number;
+    }
+
+    std::optional<uint32_t> find(std::string_view text) const {
+        const auto known = numbers_.find(text);
+        return known == numbers_.end() ? std::nullopt : std::optional(known->second);
     }
 
     const std::string& operator[](size_t number) const { return texts_[number]; }

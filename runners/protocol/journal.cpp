@@ -7,6 +7,7 @@
 #include <cstring>
 #include <system_error>
 
+#include "semantics/cause.hpp"
 #include "support/error.hpp"
 #include "support/text.hpp"
 
@@ -15,9 +16,10 @@ namespace {
 
 constexpr size_t longest_detail = 400;
 constexpr size_t longest_kernel = 160;
+constexpr size_t longest_cause = 200;
 /// Address space on each side, in which an overrun of a large buffer faults before it gets to the journal.
 constexpr size_t moat = 64 << 20;
-constexpr size_t longest_record = longest_detail + longest_kernel + 64;
+constexpr size_t longest_record = longest_detail + longest_kernel + longest_cause + 64;
 
 /// The second field of a record.
 enum Kind : char { net = 'n', final_outcome = 'f', provisional_outcome = 'p', net_failure = 'w' };
@@ -36,7 +38,9 @@ bool read_outcome(const std::vector<std::string_view>& fields, NetRun& run) {
     const auto member = static_cast<size_t>(parse_integer(fields[2]).value_or(-1));
     const StatusInfo* status = fields[3] == "pass" ? &info(Status::pass) : find_named(status_table, fields[3]);
     if (status == nullptr || member >= run.members.size()) return false;
-    Outcome outcome{status->status, one_line(fields[4], longest_detail + 3), one_line(fields[5], longest_kernel + 3)};
+    Outcome outcome{status->status, one_line(fields[4], longest_detail + 3), one_line(fields[5], longest_kernel + 3),
+                    one_line(fields[6], longest_cause + 3)};
+    if (!outcome.cause.empty() && kind_of_cause(outcome.cause) == CauseKind::unknown) return false;
     if (fields[1][0] == net_failure) {
         run.failure = std::move(outcome);
     } else {
@@ -112,7 +116,7 @@ std::vector<NetRun> Journal::nets() const {
             auto run = read_net(fields[2], orders_);
             if (!run || (!runs.empty() && !runs.back().is_finished())) break;
             runs.push_back(std::move(*run));
-        } else if (fields.size() != 6 || runs.empty() || !read_outcome(fields, runs.back())) {
+        } else if (fields.size() != 7 || runs.empty() || !read_outcome(fields, runs.back())) {
             break;
         }
     }
@@ -146,8 +150,9 @@ void Journal::record_net_failure(const Outcome& outcome) {
 }
 
 void Journal::append_outcome(char kind, size_t member, const Outcome& outcome) {
-    append(fmt::format("{}\t{}\t{}\t{}\t{}\t{}\n", serial(records_++), kind, member, info(outcome.status).name,
-                       one_line(outcome.detail, longest_detail), one_line(outcome.kernel, longest_kernel)));
+    append(fmt::format("{}\t{}\t{}\t{}\t{}\t{}\t{}\n", serial(records_++), kind, member, info(outcome.status).name,
+                       one_line(outcome.detail, longest_detail), one_line(outcome.kernel, longest_kernel),
+                       one_line(outcome.cause, longest_cause)));
 }
 
 void Journal::append(std::string_view text) {

@@ -17,6 +17,9 @@ constexpr int journal_descriptor = 4;
 /// Set for a worker that runs under another program, such as a memory checker.
 constexpr std::string_view wrapped_variable = "BCAST_WRAPPED";
 
+/// Changes with the layout of requests and records. A worker that bcast cannot understand would seem to crash.
+constexpr std::string_view protocol_version = "2";
+
 /// One byte on the socket. The worker answers each with the wait status of the process that carried it out.
 enum class Command : char { describe = 'd', identify = 'i', check = 'c', time = 't', warm_up = 'w' };
 

@@ -5,6 +5,7 @@
 #include "runners/protocol/sharing.hpp"
 #include "runners/supervisor/tracer.hpp"
 #include "semantics/case_id.hpp"
+#include "semantics/cause.hpp"
 
 namespace bcast {
 namespace {
@@ -141,6 +142,7 @@ JudgedBatch BatchJudge::judge(const Batch& batch) {
         verdicts.reserve(own.size());
         for (size_t i = 0; i < own.size(); ++i) verdicts.push_back(with_refusal_judged(batch.ids[i], own[i]));
         trace_the_rest(seen, own, verdicts);
+        std::for_each(verdicts.begin(), verdicts.end(), add_cause_from_message);
         JudgedBatch judged;
         for (size_t i = 0; i < own.size(); ++i) {
             const auto& [shared, lone, had_process] = seen.cases[i];
@@ -153,6 +155,17 @@ JudgedBatch BatchJudge::judge(const Batch& batch) {
     } catch (const Interrupted&) {
         return unsettled(seen);
     }
+}
+
+std::vector<std::optional<Outcome>> BatchJudge::glance(const Batch& batch) {
+    constexpr size_t most_hangs = 2;
+    bytes_ = batch.largest_bytes;
+    const Observation seen = observe(worker_, batch.ids, {bytes_, false, false, false, {}, most_hangs});
+    if (seen.interrupted) throw Interrupted();
+    std::vector<std::optional<Outcome>> outcomes(batch.ids.size());
+    for (size_t i = 0; i < outcomes.size() && seen.cases[i].alone; ++i)
+        add_cause_from_message(outcomes[i].emplace(with_refusal_judged(batch.ids[i], seen.cases[i].alone->outcome)));
+    return outcomes;
 }
 
 Outcome BatchJudge::judge(const Case& item) {

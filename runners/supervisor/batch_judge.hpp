@@ -31,6 +31,10 @@ public:
 
     JudgedBatch judge(const Batch& batch);
 
+    /// For experiments: what each case does once in a net of its own, with nothing confirmed. Gives up on the rest
+    /// after a few hangs. Throws Interrupted.
+    std::vector<std::optional<Outcome>> glance(const Batch& batch);
+
     /// The verdict on one case. Throws Interrupted.
     Outcome judge(const Case& item);
 

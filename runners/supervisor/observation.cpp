@@ -20,7 +20,7 @@ public:
         if (!plan_.first.empty()) run_named_nets();
         std::vector<size_t> cases;
         std::vector<Order> orders;
-        for (size_t first = 0; first < done_.size() && !seen_.interrupted;) {
+        for (size_t first = 0; first < done_.size() && !seen_.interrupted && hangs_ < plan_.most_hangs;) {
             cases.clear();
             orders.clear();
             for (size_t i = first; i < (plan_.isolate ? first + 1 : done_.size()); ++i) {
@@ -74,6 +74,7 @@ private:
         for (NetRun& run : attempt.nets) take_net(run, cases, start);
         seen_.interrupted = attempt.interrupted;
         if (!attempt.death) return;
+        hangs_ += attempt.death->status == Status::timeout ? 1 : 0;
         const auto next = std::find_if(cases.begin(), cases.end(), [&](size_t index) { return !done_[index]; });
         const bool at_exit = !inside_net && !attempt.nets.empty() && (plan_.wrapped || next == cases.end());
         // Between nets, the process was making the next case.
@@ -99,6 +100,7 @@ private:
     std::vector<Seating> seatings_;
     std::vector<bool> done_;
     Observation seen_;
+    size_t hangs_ = 0;
 };
 
 }  // namespace

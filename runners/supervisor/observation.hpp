@@ -39,6 +39,7 @@ struct ObservationPlan {
     bool isolate = false;  ///< A process for each case.
     bool wrapped = false;  ///< A memory checker is watching, which reports only when a process ends.
     Company first = {};    ///< Nets of these cases, for the first process to run.
+    size_t most_hangs = SIZE_MAX;
 };
 
 Observation observe(WorkerProcess& worker, std::span<const std::string> ids, const ObservationPlan& plan);

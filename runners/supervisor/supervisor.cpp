@@ -6,6 +6,10 @@
 #include "runners/supervisor/schedule.hpp"
 
 namespace bcast {
+size_t jobs_for(const Target& target, const RunOptions& options) {
+    return options.jobs > 0 ? options.jobs : target.overhead == Overhead::per_process ? 1 : usable_cores();
+}
+
 Supervisor::Supervisor(const Target& target, RunOptions options)
     : target_(target),
       options_(std::move(options)),
@@ -13,9 +17,7 @@ Supervisor::Supervisor(const Target& target, RunOptions options)
       description_(first_judge_.identify()) {}
 
 bool Supervisor::run(const Selection& selection, const std::function<void(const Result&)>& take) {
-    const size_t jobs = options_.jobs > 0                           ? options_.jobs
-                        : target_.overhead == Overhead::per_process ? 1
-                                                                    : usable_cores();
+    const size_t jobs = jobs_for(target_, options_);
     Schedule schedule(selection, target_, options_, jobs, take);
     {
         std::vector<std::jthread> threads;

@@ -14,6 +14,8 @@ struct RunOptions {
     std::string as_typed = {};  ///< The options that can change a verdict, as shell words.
 };
 
+size_t jobs_for(const Target& target, const RunOptions& options);
+
 /// Throws Unavailable for a case that a run would skip.
 void require_memory_for(const Case& item, const RunOptions& options);
 

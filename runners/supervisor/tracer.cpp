@@ -6,6 +6,7 @@
 
 #include "runners/protocol/sharing.hpp"
 #include "semantics/case_id.hpp"
+#include "semantics/cause.hpp"
 
 namespace bcast {
 namespace {
@@ -118,13 +119,15 @@ void Tracer::blame(const std::string& id, const Outcome& seen, const Company& co
     const std::string what(seen.status == Status::unstable ? seen.detail : info(seen.status).name);
     const std::string own(info(verdict.status).name);
     if (case_count(company) < 2) {
-        verdict = {Status::unstable, fmt::format("{} in one run and {} in another", what, own), verdict.kernel};
+        verdict = {Status::unstable, fmt::format("{} in one run and {} in another", what, own), verdict.kernel,
+                   make_cause(CauseKind::varies)};
         return;
     }
     verdict = {Status::unstable,
                fmt::format("{} {}, and {} by itself{}", what, circumstances(company), own,
                            seen.status == Status::unstable || seen.detail.empty() ? "" : ": " + seen.detail),
-               verdict.kernel, case_count(company) <= most_cases_named ? to_text(company) : ""};
+               verdict.kernel, make_cause(CauseKind::company, info(seen.status).name),
+               case_count(company) <= most_cases_named ? to_text(company) : ""};
 }
 
 bool Tracer::follow_lead(const std::string& victim, const Sighting& sighting, const Company& history) {
@@ -168,7 +171,7 @@ void Tracer::trace(size_t victim, const Sighting& sighting) {
     lead_ = {least, id, harms_any_case(least, id)};
     if (!lead_->harms_any_case) return blame(id, sighting.outcome, least);
     const std::string culprit = without(least, [&](const std::string& each) { return each == id; }).back().back();
-    verdicts_[positions_.at(culprit)] = {Status::unstable, "damages later cases", "",
+    verdicts_[positions_.at(culprit)] = {Status::unstable, "damages later cases", "", make_cause(CauseKind::damage),
                                          case_count(least) <= most_cases_named ? to_text(least) : ""};
 }
 

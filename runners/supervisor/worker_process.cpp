@@ -8,10 +8,12 @@
 #include <sys/socket.h>
 #include <sys/wait.h>
 
+#include <algorithm>
 #include <csignal>
 #include <cstring>
 
 #include "runners/supervisor/machine.hpp"
+#include "semantics/cause.hpp"
 #include "support/text.hpp"
 
 namespace bcast {
@@ -134,7 +136,13 @@ Outcome WorkerProcess::crash_from(int wait_status) const {
         signalled ? strsignal(WTERMSIG(wait_status)) : fmt::format("exit status {}", WEXITSTATUS(wait_status));
     // Only a process that ends itself has said why.
     const std::string last_words = !signalled || WTERMSIG(wait_status) == SIGABRT ? last_line_of(recent_output_) : "";
-    return {Status::crash, last_words.empty() ? detail : detail + ": " + last_words};
+    // Which of these a bad address ends in depends on the heap.
+    constexpr std::array heap_words{"malloc", "free()", "corrupt", "munmap_chunk", "realloc()", "stack smashing"};
+    const bool of_memory = (signalled && (WTERMSIG(wait_status) == SIGSEGV || WTERMSIG(wait_status) == SIGBUS)) ||
+                           std::any_of(heap_words.begin(), heap_words.end(),
+                                       [&](const char* word) { return last_words.find(word) != std::string::npos; });
+    return {Status::crash, last_words.empty() ? detail : detail + ": " + last_words, "",
+            of_memory ? make_cause(CauseKind::memory) : ""};
 }
 
 Attempt WorkerProcess::carry_out(Command command, Seconds time_limit) {
@@ -196,6 +204,7 @@ Description WorkerProcess::description_by(Command command) {
         const auto fields = split(line, '\t');
         const std::string value = fields.size() > 1 ? one_line(fields[1], 410) : "";
         if (fields[0] == "unavailable" && !attempt.death) throw Unavailable(value);
+        if (fields[0] == "version" && fields.back() != protocol_version) break;
         if (fields[0] == "version") {
             version = value;
         } else if (!version) {
@@ -206,7 +215,7 @@ Description WorkerProcess::description_by(Command command) {
     }
     // Once it has described itself, a death belongs to the nets that followed, and the run will meet it again.
     if (attempt.death && (!version || command == Command::describe)) throw fail(attempt.death->detail);
-    if (!version) throw fail("it does not speak bcast's protocol");
+    if (!version) throw fail("it does not speak this bcast's protocol; build it again");
     if (version != target_.name.version)
         throw fail(fmt::format("its library is now version {}; build it again", *version));
     return description;

@@ -9,6 +9,7 @@
 #include "runners/worker/guarded_memory.hpp"
 #include "runners/worker/memory_shortage.hpp"
 #include "semantics/case_id.hpp"
+#include "semantics/cause.hpp"
 #include "semantics/well_formed.hpp"
 #include "support/error.hpp"
 
@@ -155,7 +156,7 @@ Checked watched(Engine& engine, const Case& item, Run run_net) {
     }
     if (!take_overrun()) return {std::move(outcome)};
     if (!is_silently_wrong(outcome.status))
-        return {{Status::unstable, "wrote outside a buffer", outcome.kernel}, false};
+        return {{Status::unstable, "wrote outside a buffer", outcome.kernel, make_cause(CauseKind::overrun)}, false};
     outcome.detail += ", and wrote outside a buffer";
     return {std::move(outcome), false};
 }

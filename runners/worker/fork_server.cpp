@@ -63,7 +63,7 @@ private:
             const Type precision = engine().traits.precision;
             if (precision != Type::f64) journal_.append(fmt::format("{}\t{}\n", precision_entry, info(precision).name));
             append_fingerprint();
-            journal_.append(fmt::format("version\t{}\n", runner_.version));
+            journal_.append(fmt::format("version\t{}\t{}\n", runner_.version, protocol_version));
             // Last, since a build that dies on every net must still be described.
             if (!with_plugins) return;
             load_plugins(engine());

@@ -4,7 +4,20 @@ import re
 
 from conftest import ROOT
 
-LAYERS = "cli suites workflows reports gate defects runners store generators rules semantics support".split()
+LAYERS = [
+    "cli",
+    "suites",
+    "workflows",
+    "reports",
+    "gate",
+    "defects",
+    "runners",
+    "store",
+    "generators",
+    "rules",
+    "semantics",
+    "support",
+]
 
 
 def test_a_folder_includes_only_folders_below_it():

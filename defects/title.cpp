@@ -1,0 +1,268 @@
+#include "defects/title.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "defects/literals.hpp"
+#include "defects/variations.hpp"
+#include "semantics/case_id.hpp"
+#include "semantics/cause.hpp"
+#include "support/hash.hpp"
+#include "support/text.hpp"
+
+namespace bcast {
+namespace {
+
+constexpr size_t most_circumstances = 3;
+
+std::string listed(std::vector<std::string> words, std::string_view last_joint) {
+    if (words.size() < 2) return join(words, "");
+    const std::string last = std::move(words.back());
+    words.pop_back();
+    return fmt::format("{} {} {}", join(words, ", "), last_joint, last);
+}
+
+std::vector<std::string> words_in(const Condition& condition) {
+    std::vector<std::string> words;
+    for (const Value& value : condition.values) {
+        const auto* word = std::get_if<std::string>(&value);
+        words.push_back(word != nullptr ? *word : std::to_string(std::get<int64_t>(value)));
+    }
+    return words;
+}
+
+struct Subject {
+    std::string words;
+    bool plural;
+};
+
+Subject subject_for(const std::vector<const Op*>& ops, size_t most_named) {
+    std::vector<std::string> names;
+    for (const Op* op : ops) {
+        const std::string name(op->name == "fmod" ? "Fmod" : op->onnx_name);
+        if (std::find(names.begin(), names.end(), name) == names.end()) names.push_back(name);
+    }
+    const auto all_are = [&](auto test) { return std::all_of(ops.begin(), ops.end(), test); };
+    if (names.size() >= 4 && all_are([](const Op* op) { return op->min_operands() == 1; }))
+        return {"Variadic ops", true};
+    if (names.size() >= 4 && all_are([](const Op* op) { return op->form == Form::comparison; }))
+        return {"Comparisons", true};
+    if (names.size() <= most_named) return {listed(names, "and"), names.size() > 1};
+    return {names.size() >= 12 ? "Most ops" : fmt::format("{} and {} other ops", names.front(), names.size() - 1),
+            true};
+}
+
+/// With "|" between the singular and the plural where they differ.
+std::string_view wrong_value_verb(CauseKind kind) {
+    switch (kind) {
+        case CauseKind::strides:
+            return "reads|read @ with the wrong strides";
+        case CauseKind::elements:
+            return "reads|read the wrong elements of @";
+        case CauseKind::swapped:
+            return "swaps|swap the operands";
+        case CauseKind::left_out:
+            return "leaves|leave out @";
+        case CauseKind::scaled:
+            return "scales|scale the result wrongly";
+        case CauseKind::offset:
+            return "is|are off by #";
+        case CauseKind::untruncated:
+            return "does|do not truncate";
+        case CauseKind::precision:
+            return "is|are computed in #";
+        case CauseKind::unwritten:
+            return "leaves|leave output unwritten";
+        default:
+            return "gives|give wrong values";
+    }
+}
+
+std::string_view verb_for(Status status, CauseKind kind) {
+    switch (status) {
+        case Status::wrong_value:
+            return wrong_value_verb(kind);
+        case Status::wrong_shape:
+            return kind == CauseKind::rank ? "gives|give a result of the wrong rank"
+                                           : "gives|give a result of the wrong shape";
+        case Status::wrong_type:
+            return kind == CauseKind::type ? "returns|return #" : "returns|return the wrong type";
+        case Status::crash:
+            return "crashes|crash";
+        case Status::timeout:
+            return "hangs|hang";
+        case Status::unstable:
+            return kind == CauseKind::overrun   ? "writes|write outside a buffer"
+                   : kind == CauseKind::damage  ? "damages|damage later cases"
+                   : kind == CauseKind::company ? "fails|fail in the company of other cases"
+                                                : "fails|fail now and then";
+        case Status::accepted_invalid:
+            return "accepts|accept incompatible shapes";
+        case Status::runtime_error:
+            return "is|are refused";
+        case Status::fallback:
+            return "falls|fall back to the CPU";
+        case Status::unproved:
+            return "cannot|cannot be shown to run on the device";
+        default:
+            return "is|are not supported";
+    }
+}
+
+std::string operand_in_words(const Case& witness, std::string_view particulars) {
+    const size_t position = particulars.empty() ? SIZE_MAX : particulars[0] - 'a';
+    if (position >= witness.operands.size() || witness.operands.size() > 2) return "an operand";
+    if (witness.op->name == "prelu" && position == 1) return "its slope";
+    if (witness.operands[position].source == Source::constant && witness.count(Source::constant) == 1)
+        return "its constant";
+    return witness.operands[position].shape.size() == 1 ? "an operand of rank 1" : "an operand";
+}
+
+std::string predicate_for(const Defect& defect, const Case& witness, bool plural, bool cause_is_typical) {
+    const CauseKind kind = cause_is_typical ? kind_of_cause(defect.shown.cause) : CauseKind::unexplained;
+    const std::string_view verb = verb_for(defect.status, kind);
+    const size_t bar = verb.find('|');
+    const size_t space = std::min(verb.size(), verb.find(' '));
+    std::string words =
+        std::string(plural ? verb.substr(bar + 1, space - bar - 1) : verb.substr(0, bar)).append(verb.substr(space));
+    const std::string_view particulars = particulars_of(defect.shown.cause);
+    words = replace_all(replace_all(words, "@", operand_in_words(witness, particulars)), "#", particulars);
+    return plural ? replace_all(words, " its ", " their ") : words;
+}
+
+std::string capitalised_ops(const Condition& condition) {
+    std::vector<std::string> words = words_in(condition);
+    for (std::string& word : words) word[0] = upper(word)[0];
+    return listed(words, "or");
+}
+
+/// A condition as people would say it. Empty if the rest of the title has said it.
+std::string circumstance(const Condition& condition, const Defect& defect) {
+    const std::string& name = condition.property->name;
+    const std::string text = to_text(condition);
+    const bool is_plain = condition.relation == Relation::one_of;
+    const std::string value = listed(words_in(condition), "or");
+    if (name.starts_with("op ") || name == "op" || text == "shapes are compatible" || (name == "type" && is_plain) ||
+        name == "type is floating-point")
+        return {};
+    if (name.starts_with("shapes ") && name.find(" are equal") == std::string::npos &&
+        defect.status == Status::accepted_invalid)
+        return {};
+    for (const char* usual : {"output is not empty", "no operand is empty", "after is nothing", "opt is on",
+                              "types are mixed", "types are not mixed", "beyond is 0"}) {
+        if (text == usual) return {};
+    }
+    const KeyInfo* key = find_named(key_table(), name);
+    if (key != nullptr && condition.property->kind == PropertyKind::word && condition.accepts(key->values.front())) return {};
+    if (name == "operand count" && is_plain) return fmt::format("there are {} operands", value);
+    if (name.starts_with("size of") && is_plain && value == "0") return name.substr(8) + " is empty";
+    if (name.starts_with("rank of") && condition.relation == Relation::at_least)
+        return fmt::format("{} has rank {} or more", name.substr(8), value);
+    if (name.starts_with("kind of") && value == "per-channel")
+        return name.substr(8) + (is_plain ? " is" : " is not") + " per channel";
+    if (name == "operand count" && condition.relation == Relation::at_least)
+        return fmt::format("there are {} or more operands", value);
+    if (name == "output rank" && condition.relation == Relation::at_least)
+        return fmt::format("the rank is {} or more", value);
+    if (name == "beyond")
+        return condition.accepts(int64_t{0})    ? ""
+               : condition.accepts(int64_t{24}) ? "values pass 2^24"
+               : condition.accepts(int64_t{32}) ? "values pass 2^32"
+                                                : "values pass 2^53";
+    if (text == "opt is off") return "optimisation is off";
+    if (text == "then is not nothing") return "the net runs again with other shapes";
+    if (name == "after" && is_plain && value.find("nothing") == std::string::npos)
+        return capitalised_ops(condition) + " follows";
+    if (name == "after" && condition.relation == Relation::none_of && !condition.accepts("nothing"))
+        return "another node follows";
+    if (name.starts_with("source of") && is_plain && (value == "const" || value == "input"))
+        return name.substr(10) + (value == "const" ? " is a constant" : " is a runtime input");
+    if (name.starts_with("source of") && value == "const") return name.substr(10) + " is not a constant";
+    if (name.starts_with("kind of") && value == "single")
+        return name.substr(8) + (is_plain ? " has one element" : " has several elements");
+    if (name.starts_with("rank of") && is_plain) return fmt::format("{} has rank {}", name.substr(8), value);
+    const bool needs_article =
+        condition.property->kind != PropertyKind::flag || text.starts_with("output") || text.starts_with("type");
+    return needs_article ? "the " + text : text;
+}
+
+bool names_a_neighbour(const Condition& condition) {
+    const std::string& name = condition.property->name;
+    if (name.starts_with("computed operand") || name.starts_with("an operand is from")) return true;
+    const auto is_computed = [](const std::string& word) {
+        return word != "input" && word != "const" && word != "same";
+    };
+    const std::vector<std::string> words = words_in(condition);
+    return name.starts_with("source of") && condition.relation == Relation::one_of &&
+           std::all_of(words.begin(), words.end(), is_computed);
+}
+
+std::string types_in(const Defect& defect, const Case& witness) {
+    for (const Condition& condition : defect.when.alternatives.front()) {
+        if (condition.property->name == "type" && condition.relation == Relation::one_of &&
+            defect.when.alternatives.size() == 1)
+            return " of " + listed(words_in(condition), "or");
+        if (condition.property->name == "type is floating-point")
+            return condition.accepts(int64_t{1}) ? " of floats" : " of integers";
+    }
+    if (witness.has_mixed_types()) return " of mixed types";
+    const bool is_needed = defect.tested && witness.type() != witness.op->main_type() && cause_matters(defect.status);
+    return is_needed ? fmt::format(" of {}", info(witness.type()).name) : "";
+}
+
+}  // namespace
+
+std::string title_for(const Defect& defect, const std::vector<const Op*>& ops, bool cause_is_typical) {
+    const Case witness = parse_recorded_case(defect.witness);
+    const Conjunction& conditions = defect.when.alternatives.front();
+    const auto [subject, plural] = subject_for(ops, cause_matters(defect.status) ? 4 : 8);
+    const std::string predicate = predicate_for(defect, witness, plural, cause_is_typical);
+    std::vector<std::string> neighbours;
+    const bool neighbours_matter = (defect.tested && cause_matters(defect.status)) ||
+                                   std::any_of(conditions.begin(), conditions.end(), names_a_neighbour);
+    for (const Operand& operand : witness.operands) {
+        if (neighbours_matter && is_neighbour(operand.source)) neighbours.emplace_back(neighbour_name(operand.source));
+    }
+    if (neighbours.size() == 2 && neighbours[0] == neighbours[1]) neighbours = {"two " + neighbours[0] + "s"};
+    std::vector<std::string> circumstances;
+    std::vector<std::string> of_shapes;
+    bool is_plain = defect.when.alternatives.size() == 1;
+    for (const Condition& condition : conditions) {
+        const auto is_shared = [&](const Conjunction& other) {
+            return std::any_of(other.begin(), other.end(),
+                               [&](const Condition& each) { return to_text(each) == to_text(condition); });
+        };
+        const bool is_said =
+            condition.property == case_property() || (names_a_neighbour(condition) && !neighbours.empty());
+        std::string words = is_said ? "" : circumstance(condition, defect);
+        if (words.find("constant") != std::string::npos && predicate.find("constant") != std::string::npos) continue;
+        if (words.empty() || !std::all_of(defect.when.alternatives.begin(), defect.when.alternatives.end(), is_shared))
+            continue;
+        const bool is_context = cost_of(condition) < 1;
+        is_plain =
+            is_plain && (is_context || (cost_of(condition) < 1.25 && words.find("kind of") == std::string::npos));
+        (is_context ? circumstances : of_shapes).push_back(std::move(words));
+    }
+    // A condition that takes a rule's own words to say is left to the rule.
+    is_plain = is_plain && circumstances.size() + of_shapes.size() <= most_circumstances;
+    if (is_plain) circumstances.insert(circumstances.end(), of_shapes.begin(), of_shapes.end());
+    return fmt::format("{}{}{} {}{}", subject, types_in(defect, witness),
+                       neighbours.empty() ? "" : " after " + listed(neighbours, "and"), predicate,
+                       (is_plain                                     ? ""
+                        : circumstances.empty() && of_shapes.empty() ? " in some cases"
+                                                                     : " for some shapes") +
+                           (circumstances.empty() ? "" : " when " + listed(circumstances, "and")));
+}
+
+std::string id_for(const Defect& defect) {
+    const Case witness = parse_recorded_case(defect.witness);
+    std::string id = replace_all(std::string(witness.op->name), "_", "-");
+    if (witness.type() != witness.op->main_type()) id += fmt::format("-{}", info(witness.type()).name);
+    const auto computed = std::find_if(witness.operands.begin(), witness.operands.end(),
+                                       [](const Operand& each) { return is_neighbour(each.source); });
+    if (computed != witness.operands.end()) id += fmt::format("-{}", info(computed->source).name);
+    return fmt::format("{}-{:04x}", id, mix(hash_text(defect.witness), hash_text(info(defect.status).name)) >> 48U);
+}
+
+}  // namespace bcast
