@@ -28,6 +28,7 @@ find_package(Protobuf REQUIRED)
 find_package(pugixml REQUIRED)
 find_package(Threads REQUIRED)
 find_package(tomlplusplus REQUIRED)
+find_package(ZLIB REQUIRED)
 find_library(BCAST_CSV_LIBRARY csv REQUIRED)
 find_library(BCAST_ONNX_LIBRARY onnx REQUIRED)
 find_library(BCAST_ONNX_PROTO_LIBRARY onnx_proto REQUIRED)
@@ -57,7 +58,7 @@ include(cmake/cupti.cmake)
 
 bcast_library(core rules generators store runners/supervisor defects gate reports workflows)
 target_link_libraries(bcast_core PUBLIC bcast::protocol Threads::Threads
-    PRIVATE nlohmann_json::nlohmann_json pugixml::pugixml tomlplusplus::tomlplusplus "${BCAST_CSV_LIBRARY}")
+    PRIVATE nlohmann_json::nlohmann_json pugixml::pugixml tomlplusplus::tomlplusplus ZLIB::ZLIB "${BCAST_CSV_LIBRARY}")
 
 # Learning conditions is mostly counting bits, for which every x86-64 processor since 2008 has an instruction.
 if(CMAKE_SYSTEM_PROCESSOR MATCHES "x86_64|AMD64")

@@ -3,7 +3,7 @@
 #include <optional>
 #include <variant>
 
-#include "reports/assessment.hpp"
+#include "gate/assessment.hpp"
 #include "workflows/installation.hpp"
 
 namespace bcast::cli {

@@ -25,8 +25,7 @@ public:
                 continue;
             }
             const Target target = chosen_targets({run.record.target.text()}, context.installation).front();
-            WorkerProcess(target, {}).describe();
-            for (const Confirmation& each : confirm(failures, target, run.record.description, context.installation)) {
+            for (const Confirmation& each : confirm(failures, target, context.installation)) {
                 fmt::print("{}\n", each.text(target.name));
                 if (each.verdict >= Confirmation::Verdict::unconfirmed) status = ExitStatus::not_as_expected;
             }

@@ -2,6 +2,7 @@
 
 #include "cli/command.hpp"
 #include "defects/findings.hpp"
+#include "reports/verdict_text.hpp"
 #include "support/text.hpp"
 
 namespace bcast::cli {

@@ -35,7 +35,7 @@ private:
 
 CommandEntry report_command() {
     return {"report",
-            "Merge shards, and write reports, a support matrix and the history of each finding",
+            "Merge shards, and write reports, a support matrix and the history of each defect",
             {"bcast report results", "bcast report shard-1 shard-2 --out merged"},
             std::make_unique<Report>()};
 }

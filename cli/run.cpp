@@ -73,8 +73,9 @@ public:
             const FinishedRun finished = run_target(target, selection, options, Path(out_) / target.name.text(),
                                                     context.command_line, [&] { progress->advance(); });
             progress.reset();
-            const Assessment assessment =
+            Assessment assessment =
                 assess(finished.run, finished.results(), std::move(baselines[i]), context.installation);
+            seek_defects(assessment, {&target, options});
             write_reports(assessment);
             if ((only_ids || selection.filter) && finished.results().size() <= most_printed)
                 print_outcomes(finished.run);

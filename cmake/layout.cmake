@@ -5,9 +5,6 @@ file(CREATE_LINK "${PROJECT_SOURCE_DIR}/suites" "${share}/suites" SYMBOLIC)
 file(CREATE_LINK "${PROJECT_SOURCE_DIR}/expected" "${share}/expected" SYMBOLIC)
 configure_file(reports/page.html.in "${share}/templates" COPYONLY)
 configure_file(runners/valgrind.supp "${share}/templates" COPYONLY)
-configure_file(workflows/reproducer.cpp.in "${share}/templates" COPYONLY)
-configure_file(workflows/replay.cpp.in "${share}/templates" COPYONLY)
-set_property(GLOBAL PROPERTY BCAST_TEMPLATES "${share}/templates")
 
 # A bundle keeps the libraries that these need in lib/bcast.
 set_target_properties(bcast bcast-conformance PROPERTIES

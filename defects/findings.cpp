@@ -44,12 +44,12 @@ std::vector<Finding> findings_in(const ResultTable& results) {
     return findings;
 }
 
-std::vector<std::pair<std::string, std::vector<Covering>>> kernels_in(const ResultTable& results) {
+KernelUses kernels_in(const ResultTable& results) {
     GroupNumbers numbers;
     const auto group_of = [&](const ResultTable::Kind& kind) {
         return kind.kernel.empty() ? any_group : numbers.number_of(kind.kernel);
     };
-    std::vector<std::pair<std::string, std::vector<Covering>>> kernels;
+    KernelUses kernels;
     for (auto& rules : cover_by_kind(results, group_of)) {
         const std::string& name = numbers.label(rules.front().group);
         kernels.emplace_back(name, std::move(rules));

@@ -18,6 +18,7 @@ struct Finding {
 std::vector<Finding> findings_in(const ResultTable& results);
 
 /// Which kernel served which cases, among those for which the engine named one.
-std::vector<std::pair<std::string, std::vector<Covering>>> kernels_in(const ResultTable& results);
+using KernelUses = std::vector<std::pair<std::string, std::vector<Covering>>>;
+KernelUses kernels_in(const ResultTable& results);
 
 }  // namespace bcast

@@ -14,6 +14,12 @@ namespace {
 
 constexpr size_t most_twins = 4;
 
+bool differs_in_op_alone(const Case& one, const Case& other) {
+    return one.type() == other.type() && one.operands.size() == other.operands.size() &&
+           one.count(Source::constant) == other.count(Source::constant) &&
+           (one.op->form == Form::stretch) == (other.op->form == Form::stretch);
+}
+
 /// One for each aspect that matters, and only where the condition says that it should pass.
 std::vector<Twin> twins_of(const Group& group, const Evidence& evidence) {
     const Case witness = evidence.case_at(group.witness);
@@ -30,6 +36,7 @@ std::vector<Twin> twins_of(const Group& group, const Evidence& evidence) {
             // Shapes that are rightly refused show nothing of a defect of valid ones.
             const bool is_comparable = step.item.output_shape() || status == Status::accepted_invalid;
             if (!row || evidence.kind(*row).status != Status::pass || !is_comparable ||
+                (step.aspect == "op" && !differs_in_op_alone(witness, step.item)) ||
                 (must_be_outside && group.holds(*row)))
                 continue;
             if (twins.size() < most_twins && aspects.insert(step.aspect).second)
@@ -59,9 +66,12 @@ bool is_typical(const Group& group, const Evidence& evidence) {
     int64_t lead = 0;
     for (const Row row : group.failures) {
         const std::string& cause = evidence.kind(row).cause;
-        lead += cause == evidence.kind(group.witness).cause ? 1 : kind_of_cause(cause) == CauseKind::unexplained ? 0 : -1;
+        lead += cause == evidence.kind(group.witness).cause      ? 1
+                : kind_of_cause(cause) == CauseKind::unexplained ? 0
+                                                                 : -1;
     }
-    return lead >= 0;
+    // Strides fit the whole output, while a vaguer cause that only an experiment showed may be chance.
+    return lead > 0 || (lead == 0 && kind_of_cause(evidence.kind(group.witness).cause) == CauseKind::strides);
 }
 
 Defect sketch(const Group& group, const Evidence& evidence) {

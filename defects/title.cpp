@@ -3,11 +3,13 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <map>
 
 #include "defects/literals.hpp"
 #include "defects/variations.hpp"
 #include "semantics/case_id.hpp"
 #include "semantics/cause.hpp"
+#include "support/error.hpp"
 #include "support/hash.hpp"
 #include "support/text.hpp"
 
@@ -137,6 +139,18 @@ std::string capitalised_ops(const Condition& condition) {
     return listed(words, "or");
 }
 
+std::string kinds_in_words(const Condition& condition, std::string_view joint) {
+    const std::map<std::string, std::string> phrases{{"single", "one value"},
+                                                     {"full", "of the full shape"},
+                                                     {"per-channel", "per channel"},
+                                                     {"innermost-only", "a vector on the innermost axis"},
+                                                     {"outermost-only", "a vector on the outermost axis"},
+                                                     {"mixed", "stretched on some axes"}};
+    std::vector<std::string> words;
+    for (const std::string& kind : words_in(condition)) words.push_back(phrases.at(kind));
+    return listed(words, joint);
+}
+
 /// A condition as people would say it. Empty if the rest of the title has said it.
 std::string circumstance(const Condition& condition, const Defect& defect) {
     const std::string& name = condition.property->name;
@@ -154,13 +168,12 @@ std::string circumstance(const Condition& condition, const Defect& defect) {
         if (text == usual) return {};
     }
     const KeyInfo* key = find_named(key_table(), name);
-    if (key != nullptr && condition.property->kind == PropertyKind::word && condition.accepts(key->values.front())) return {};
+    if (key != nullptr && condition.property->kind == PropertyKind::word && condition.accepts(key->values.front()))
+        return {};
     if (name == "operand count" && is_plain) return fmt::format("there are {} operands", value);
     if (name.starts_with("size of") && is_plain && value == "0") return name.substr(8) + " is empty";
     if (name.starts_with("rank of") && condition.relation == Relation::at_least)
         return fmt::format("{} has rank {} or more", name.substr(8), value);
-    if (name.starts_with("kind of") && value == "per-channel")
-        return name.substr(8) + (is_plain ? " is" : " is not") + " per channel";
     if (name == "operand count" && condition.relation == Relation::at_least)
         return fmt::format("there are {} or more operands", value);
     if (name == "output rank" && condition.relation == Relation::at_least)
@@ -181,6 +194,10 @@ std::string circumstance(const Condition& condition, const Defect& defect) {
     if (name.starts_with("source of") && value == "const") return name.substr(10) + " is not a constant";
     if (name.starts_with("kind of") && value == "single")
         return name.substr(8) + (is_plain ? " has one element" : " has several elements");
+    if (name.starts_with("kind of") && condition.values.size() <= 2) {
+        const char* denial = is_plain ? "" : condition.values.size() == 1 ? "not " : "neither ";
+        return fmt::format("{} is {}{}", name.substr(8), denial, kinds_in_words(condition, is_plain ? "or" : "nor"));
+    }
     if (name.starts_with("rank of") && is_plain) return fmt::format("{} has rank {}", name.substr(8), value);
     const bool needs_article =
         condition.property->kind != PropertyKind::flag || text.starts_with("output") || text.starts_with("type");
@@ -246,7 +263,15 @@ std::string title_for(const Defect& defect, const std::vector<const Op*>& ops, b
     }
     // A condition that takes a rule's own words to say is left to the rule.
     is_plain = is_plain && circumstances.size() + of_shapes.size() <= most_circumstances;
-    if (is_plain) circumstances.insert(circumstances.end(), of_shapes.begin(), of_shapes.end());
+    // What an operand is says more of the rest than what it is not.
+    const auto telling = std::find_if(of_shapes.begin(), of_shapes.end(), [](const std::string& words) {
+        return words.substr(1).starts_with(" is ") && !words.substr(1).starts_with(" is not");
+    });
+    if (is_plain) {
+        circumstances.insert(circumstances.end(), of_shapes.begin(), of_shapes.end());
+    } else if (telling != of_shapes.end() && circumstances.size() < 2) {
+        circumstances.push_back(*telling);
+    }
     return fmt::format("{}{}{} {}{}", subject, types_in(defect, witness),
                        neighbours.empty() ? "" : " after " + listed(neighbours, "and"), predicate,
                        (is_plain                                     ? ""

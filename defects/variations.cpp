@@ -52,7 +52,8 @@ private:
             add(with_source(from_, i, Source::input), is_neighbour(source) ? "neighbour" : "source",
                 is_only ? fmt::format("without the {}", neighbour_name(source))
                         : fmt::format("with {} as an input", letter));
-            add(with_source(from_, i, Source::constant), "source", fmt::format("with {} as a constant", letter));
+            add(with_source(from_, i, Source::constant), is_neighbour(source) ? "neighbour" : "source",
+                fmt::format("with {} as a constant", letter));
         }
         for (const auto& [name, value] : from_.keys)
             add(without_key(from_, name), name, fmt::format("without {}={}", name, value));
@@ -83,7 +84,9 @@ private:
             for (const int64_t other : {int64_t{1}, extent + 1, extent - 1}) {
                 const Case changed = with_extents(from_, depth, extent, other);
                 if (other > 0)
-                    add(changed, "extent", "with the shapes " + replace_all(shapes_text(changed), "/", " and "));
+                    add(changed, "extent",
+                        "with the shapes " +
+                            replace_all(shapes_text(changed), "/", from_.operands.size() > 2 ? ", " : " and "));
             }
         }
         if (from_.operands.size() > 1) add(with_first_two_swapped(from_), "order", "with a and b swapped");

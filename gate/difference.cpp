@@ -2,23 +2,11 @@
 
 #include <algorithm>
 
-#include "gate/severity.hpp"
+#include "rules/row_index.hpp"
 #include "semantics/well_formed.hpp"
 
 namespace bcast {
 namespace {
-
-std::optional<Change> change_between(const ResultTable::Kind& before, const ResultTable::Kind& after) {
-    if (before.status == after.status) {
-        if (before.kernel == after.kernel || before.kernel.empty() || after.kernel.empty()) return std::nullopt;
-        return Change{Trend::moved, before.kernel, after.kernel, false, {}};
-    }
-    const Trend trend = after.status == Status::pass && is_failure(before.status) ? Trend::fixed
-                        : is_failure(after.status) && !is_failure(before.status)  ? Trend::broken
-                                                                                  : Trend::changed;
-    const bool worse = is_worse(before.status, after.status);
-    return Change{trend, std::string(info(before.status).name), std::string(info(after.status).name), worse, {}};
-}
 
 uint64_t count_not_run_again(const ResultTable& older, const ResultTable& newer) {
     const RowIndex index(newer.cases());
@@ -35,49 +23,43 @@ uint64_t count_not_run_again(const ResultTable& older, const ResultTable& newer)
 
 }  // namespace
 
-bool Difference::is_worse() const {
-    return std::any_of(changes.begin(), changes.end(), [](const Change& change) { return change.worse; });
-}
-
-Difference difference(const ResultTable& older, const ResultTable& newer) {
+Difference difference(const ExplainedResults& older, const ExplainedResults& newer) {
     Difference result;
-    const RowIndex index(older.cases());
-    GroupNumbers numbers;
-    // A case that failed before cannot break. Rules for breaks need not leave it out, and are then much shorter.
-    Groups breaks(newer.size(), any_group);
-    Groups others(newer.size(), any_group);
-    for (Row row = 0; row < newer.size(); ++row) {
-        if (newer.status(row) == Status::skipped) continue;
-        const auto old_row = index.find(newer.cases().id(row), row);
-        if (newer.status(row) == Status::not_applicable ||
-            (old_row && older.status(*old_row) == Status::not_applicable)) {
+    const RowIndex index(older.results.cases());
+    std::vector<uint64_t> sizes;
+    for (const Defect& defect : older.explanation.list.defects) sizes.push_back(defect.cases);
+    ChangeTally tally(older.explanation.list.defects, sizes, newer.explanation.list.defects);
+    std::map<std::pair<std::string_view, std::string_view>, KernelMove> moves;
+    for (Row row = 0, likely = 0; row < newer.results.size(); ++row) {
+        const ResultTable::Kind& after = newer.results.kind(row);
+        if (after.status == Status::skipped) continue;
+        const std::string id = newer.results.cases().id(row);
+        const auto old_row = index.find(id, likely);
+        if (old_row) likely = *old_row + 1;
+        const ResultTable::Kind* before = old_row ? &older.results.kind(*old_row) : nullptr;
+        if (after.status == Status::not_applicable || (before != nullptr && before->status == Status::not_applicable)) {
             ++result.not_applicable;
-            continue;
-        }
-        if (!old_row || older.status(*old_row) == Status::skipped) {
+        } else if (before == nullptr || before->status == Status::skipped) {
             ++result.only_new;
-            result.only_new_failing += is_checked(newer.status(row)) && is_failure(newer.status(row)) ? 1 : 0;
-            continue;
-        }
-        ++result.compared;
-        const auto change = change_between(older.kind(*old_row), newer.kind(row));
-        const uint16_t group = change ? numbers.number_of(change->before + '\n' + change->after) : 0;
-        if (group > result.changes.size()) result.changes.push_back(*change);
-        const bool broke = change && change->trend == Trend::broken;
-        if (!is_failure(older.status(*old_row))) breaks[row] = broke ? group : 0;
-        others[row] = broke ? 0 : group;
-    }
-    result.only_old = count_not_run_again(older, newer);
-    for (Groups* groups : {&breaks, &others}) {
-        for (Covering& covering : exact_cover(newer.cases(), std::move(*groups))) {
-            Change& change = result.changes[covering.group - 1];
-            change.count += covering.rows.size();
-            change.rules.push_back(std::move(covering));
+            result.only_new_failing += is_checked(after.status) && is_failure(after.status) ? 1 : 0;
+        } else {
+            ++result.compared;
+            const Shift shift = shift_between({before->status, before->cause}, {after.status, after.cause});
+            tally.add(row, shift, before->status, older.explanation.defect_of[*old_row], after.status,
+                      newer.explanation.defect_of[row]);
+            if (shift == Shift::none && before->kernel != after.kernel && !before->kernel.empty() &&
+                !after.kernel.empty())
+                ++moves.try_emplace({before->kernel, after.kernel}, KernelMove{before->kernel, after.kernel, 0, id})
+                      .first->second.cases;
         }
     }
-    std::stable_sort(result.changes.begin(), result.changes.end(), [](const Change& left, const Change& right) {
-        return std::tuple(left.trend, !left.worse, right.count) < std::tuple(right.trend, !right.worse, left.count);
-    });
+    result.changes = tally.finish();
+    for (const DefectChange& change : result.changes.defects)
+        result.examples.push_back(newer.results.cases().id(change.example));
+    for (auto& [kernels, move] : moves) result.moves.push_back(std::move(move));
+    std::stable_sort(result.moves.begin(), result.moves.end(),
+                     [](const KernelMove& left, const KernelMove& right) { return left.cases > right.cases; });
+    result.only_old = count_not_run_again(older.results, newer.results);
     return result;
 }
 

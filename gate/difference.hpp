@@ -1,36 +1,37 @@
 #pragma once
 
-#include "rules/cover.hpp"
-#include "rules/row_index.hpp"
-#include "store/result_table.hpp"
+#include "gate/changes.hpp"
 
 namespace bcast {
 
-enum class Trend : uint8_t { broken, changed, fixed, moved };
+/// Results with the defect of each failure.
+struct ExplainedResults {
+    ResultTable results;
+    Explanation explanation;
+};
 
-/// Cases that went from one status to another, or with `Trend::moved` from one kernel to another.
-struct Change {
-    Trend trend;
+/// Cases whose outcome stayed, and that went from one kernel to another.
+struct KernelMove {
     std::string before;
     std::string after;
-    bool worse;
-    std::vector<Covering> rules;  ///< Their rows are those of the newer results.
-    size_t count = 0;
+    uint64_t cases = 0;
+    std::string example = {};
 };
 
 struct Difference {
-    std::vector<Change> changes;
+    Changes changes;
+    std::vector<std::string> examples = {};  ///< For each change of a defect, one of the cases.
+    std::vector<KernelMove> moves = {};
     uint64_t compared = 0;
     uint64_t only_old = 0;  ///< They ran before, and not now.
     uint64_t only_new = 0;
     uint64_t only_new_failing = 0;  ///< Nothing shows that these failed before.
     uint64_t not_applicable = 0;    ///< On one side or both.
 
-    bool is_worse() const;
     /// Whether something may have got worse unseen.
     bool has_gaps() const { return only_old > 0 || only_new_failing > 0; }
 };
 
-Difference difference(const ResultTable& older, const ResultTable& newer);
+Difference difference(const ExplainedResults& older, const ExplainedResults& newer);
 
 }  // namespace bcast

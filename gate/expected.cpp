@@ -2,26 +2,21 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
+#include <set>
 #include <utility>
 
+#include "defects/defects_file.hpp"
 #include "rules/rule_parser.hpp"
+#include "semantics/case_id.hpp"
+#include "semantics/cause.hpp"
 #include "support/error.hpp"
 #include "support/text.hpp"
 
 namespace bcast {
 namespace {
 
-constexpr int64_t format_version = 1;
-
-StatusSet parse_statuses(std::string_view text) {
-    StatusSet statuses = 0;
-    const std::string words = replace_all(lower(text), "\t", " ");
-    for (const std::string_view word : split(words, ' ')) {
-        if (!word.empty() && word != "or") statuses |= only(require_named(status_table, "status", word).status);
-    }
-    if (statuses == 0) throw InputError("no status before the colon");
-    return statuses;
-}
+constexpr int64_t format_version = 2;
 
 class Reader {
 public:
@@ -32,6 +27,12 @@ public:
             if (!line.empty()) comments_.emplace_back(line);
             return;
         }
+        const std::string first_word = lower(content.substr(0, content.find_first_of(" \t:")));
+        if (first_word == "defect" || first_word == "record") {
+            if (hash != std::string_view::npos) comments_.emplace_back(line.substr(hash));
+            return first_word == "defect" ? begin_entry(trim(content.substr(6))) : read_record(trim(content.substr(6)));
+        }
+        if (in_entry_ && !content.starts_with('[')) return read_field(line);
         const bool is_format = lower(content).starts_with("format");
         const bool is_edition = lower(content).starts_with("edition");
         if (!is_format && !is_edition && !content.starts_with('[')) {
@@ -44,6 +45,7 @@ public:
     }
 
     Expected finish() {
+        end_entry();
         expected_.closing_lines = std::move(comments_);
         return std::move(expected_);
     }
@@ -55,14 +57,85 @@ private:
     }
 
     void read_format(std::string_view version) {
-        if (parse_integer(version) != format_version) {
+        if (const int64_t number = parse_integer(version).value_or(0); number < 1 || number > format_version) {
             throw InputError(fmt::format("format {} is not one that this bcast reads; it needs a newer bcast",
                                          one_line(version, 20)));
         }
         move_comments_to(expected_.opening_lines);
     }
 
+    void read_record(std::string_view name) {
+        if (name.empty() || name.find('/') != std::string_view::npos)
+            throw InputError("record takes the name of a file in the same folder");
+        expected_.record = name;
+        move_comments_to(expected_.opening_lines);
+    }
+
+    void begin_entry(std::string_view id) {
+        end_entry();
+        Entry entry{{lower(id), ""}};
+        require_defect_id(entry.defect.id);
+        if (std::any_of(expected_.entries.begin(), expected_.entries.end(),
+                        [&](const Entry& each) { return each.defect.id == entry.defect.id; }))
+            throw InputError(fmt::format("the defect {} is listed twice", entry.defect.id));
+        move_comments_to(entry.comments);
+        expected_.entries.push_back(std::move(entry));
+        in_entry_ = true;
+    }
+
+    void end_entry() {
+        for (const char* field : {"status", "when"}) {
+            if (in_entry_ && !fields_.contains(field))
+                throw InputError(
+                    fmt::format("the defect {} has no line '{}: ...'", expected_.entries.back().defect.id, field));
+        }
+        if (in_entry_ && expected_.entries.back().defect.title.empty())
+            expected_.entries.back().defect.title = expected_.entries.back().defect.id;
+        in_entry_ = false;
+        fields_.clear();
+    }
+
+    void read_field(std::string_view line) {
+        const size_t colon = line.find(':');
+        if (colon == std::string_view::npos)
+            throw InputError("expected '<field>: <value>', as in 'title: Add is wrong'");
+        const std::string field = lower(trim(line.substr(0, colon)));
+        std::string_view value = trim(line.substr(colon + 1));
+        // A title, a link or an engine's message may hold a # of its own.
+        const size_t hash =
+            field == "title" || field == "link" || field == "cause" ? std::string_view::npos : value.find('#');
+        if (hash != std::string_view::npos) comments_.emplace_back(value.substr(hash));
+        value = trim(value.substr(0, hash));
+        move_comments_to(expected_.entries.back().comments);
+        if (!fields_.insert(field).second && field != "cause")
+            throw InputError(fmt::format("'{}' is given twice; is a line 'defect <id>' missing?", field));
+        set_field(expected_.entries.back().defect, field, value);
+    }
+
+    static void set_field(Defect& defect, const std::string& field, std::string_view value) {
+        if (field == "title") {
+            defect.title = value;
+        } else if (field == "link") {
+            defect.link = value;
+        } else if (field == "cause") {
+            defect.causes.push_back(cause_key(value));
+        } else if (field == "status") {
+            defect.status = require_named(status_table, "status", lower(value)).status;
+            if (!is_failure(defect.status)) throw InputError("a defect's status is a failure");
+        } else if (field == "when") {
+            defect.when = parse_rule(value);
+        } else if (field == "witness") {
+            defect.witness = to_id(parse_recorded_case(value));
+        } else if (field == "tested") {
+            if (lower(value) != "yes" && lower(value) != "no") throw InputError("tested is yes or no");
+            defect.tested = lower(value) == "yes";
+        } else {
+            throw unknown_name("field", field, {"title", "link", "status", "cause", "when", "witness", "tested"});
+        }
+    }
+
     void read_heading(std::string_view heading) {
+        end_entry();
         if (!heading.ends_with(']') || heading.size() < 3)
             throw InputError("expected a suite name in brackets, as in [grid]");
         section_ = &expected_.sections[lower(trim(heading.substr(1, heading.size() - 2)))];
@@ -91,45 +164,22 @@ private:
 
     Expected expected_;
     Section* section_ = nullptr;
+    bool in_entry_ = false;
+    std::set<std::string> fields_;
     std::vector<std::string> comments_;
 };
 
-std::optional<TargetName> holder_of(const Path& folder, const TargetName& target) {
-    std::error_code error;
-    if (exists(folder / expected_file_of(target), error)) return target;
-    std::optional<TargetName> nearest;
-    for (const auto& entry : std::filesystem::directory_iterator(folder, error)) {
-        const std::string name = entry.path().filename().string();
-        const std::string prefix = target.engine + "-";
-        if (!name.starts_with(prefix) || name.find_first_not_of("0123456789.", prefix.size()) != std::string::npos)
-            continue;
-        const TargetName other = TargetName::parse(name + "/" + target.device);
-        const bool holds = !other.release.empty() && other.release <= target.release &&
-                           exists(folder / expected_file_of(other), error);
-        if (holds && (!nearest || other > *nearest)) nearest = other;
-    }
-    return nearest;
-}
-
 }  // namespace
-
-std::string statuses_text(StatusSet statuses) {
-    std::vector<std::string> names;
-    for (const StatusInfo& each : status_table) {
-        if (allows(statuses, each.status)) names.emplace_back(each.name);
-    }
-    return join(names, " or ");
-}
 
 Expected parse_expected(std::string_view text, std::string_view source) {
     Reader reader;
     size_t number = 0;
     try {
         for (const std::string_view line : lines_of(text)) reader.read(line, ++number);
+        return reader.finish();
     } catch (const InputError& error) {
         throw InputError(fmt::format("{}:{}: {}", source, number, error.what()));
     }
-    return reader.finish();
 }
 
 std::string to_text(const Expected& expected) {
@@ -139,6 +189,18 @@ std::string to_text(const Expected& expected) {
     };
     add_lines(expected.opening_lines);
     text += fmt::format("format {}\n", format_version);
+    if (!expected.record.empty()) text += "record " + expected.record + "\n";
+    for (const auto& [defect, comments] : expected.entries) {
+        text += "\n";
+        add_lines(comments);
+        text += fmt::format("defect {}\n  title: {}\n", defect.id, defect.title);
+        if (!defect.link.empty()) text += "  link: " + defect.link + "\n";
+        text += fmt::format("  status: {}\n", info(defect.status).name);
+        for (size_t i = 0; cause_matters(defect.status) && i < defect.causes.size(); ++i)
+            text += "  cause: " + defect.causes[i] + "\n";
+        text += fmt::format("  when: {}\n{}", to_text(defect.when), defect.tested ? "" : "  tested: no\n");
+        if (!defect.witness.empty()) text += "  witness: " + defect.witness + "\n";
+    }
     for (const auto& [suite, section] : expected.sections) {
         text += "\n";
         add_lines(section.lines_above);
@@ -150,6 +212,7 @@ std::string to_text(const Expected& expected) {
                                 each.comment.empty() ? "" : "  # ", each.comment);
         }
     }
+    if (!expected.closing_lines.empty()) text += "\n";
     add_lines(expected.closing_lines);
     return text;
 }
@@ -162,18 +225,6 @@ void adopt_former_section(Expected& expected, const std::string& suite, const st
     expected.sections[suite] = section->second;
     // With no edition it may be another suite's too.
     if (!section->second.edition.empty()) expected.sections.erase(section);
-}
-
-Path expected_file_of(const TargetName& target) {
-    return target.text() + ".txt";
-}
-
-Baseline load_baseline(const Path& folder, const TargetName& target) {
-    const auto holder = holder_of(folder, target);
-    if (!holder) return {{}, folder, ""};
-    const Path file = folder / expected_file_of(*holder);
-    return {parse_expected(read_text(file), file.string()), folder, expected_file_of(*holder).string(),
-            *holder != target};
 }
 
 }  // namespace bcast

@@ -2,26 +2,18 @@
 
 #include <map>
 
-#include "rules/rule.hpp"
-#include "semantics/result.hpp"
-#include "semantics/target_name.hpp"
-#include "support/files.hpp"
+#include "defects/defect.hpp"
+#include "gate/status_set.hpp"
 
 namespace bcast {
 
-/// The outcomes that a case may have, one bit a status. With several, the case is unstable.
-using StatusSet = uint16_t;
+/// What people review of a defect.
+struct Entry {
+    Defect defect;
+    std::vector<std::string> comments = {};  ///< The lines above it and inside it.
+};
 
-constexpr StatusSet only(Status status) {
-    return static_cast<StatusSet>(1U << static_cast<unsigned>(status));
-}
-constexpr bool allows(StatusSet set, Status status) {
-    return (set & only(status)) != 0;
-}
-
-/// "wrong-value or crash"
-std::string statuses_text(StatusSet statuses);
-
+/// A line of format 1.
 struct Expectation {
     StatusSet statuses = only(Status::pass);
     Rule rule;
@@ -33,6 +25,7 @@ struct Expectation {
     bool has_comments() const { return !comment.empty() || !lines_above.empty(); }
 };
 
+/// Format 1 has one for each suite, where its rules are known to be exact. It stays until that suite is blessed whole.
 struct Section {
     std::vector<std::string> lines_above;
     /// The first that matches a case decides. A case that none matches must pass.
@@ -46,9 +39,11 @@ struct Section {
     }
 };
 
-/// The known failures of one target. A section holds for the cases of one suite, where its rules are known to be exact.
+/// The known failures of one target.
 struct Expected {
     std::vector<std::string> opening_lines;
+    std::string record;  ///< The name of the file beside it that has each case.
+    std::vector<Entry> entries;
     std::map<std::string, Section, std::less<>> sections;
     std::vector<std::string> closing_lines;
 };
@@ -60,19 +55,5 @@ std::string to_text(const Expected& expected);
 /// Gives a suite with no section the one under its former name, if that can be its own.
 void adopt_former_section(Expected& expected, const std::string& suite, const std::string& former,
                           std::string_view edition);
-
-/// The expected file that holds a target.
-struct Baseline {
-    Expected expected;
-    Path folder;
-    std::string file;  ///< Within the expected folder. Empty if there is none.
-    bool borrowed = false;
-    std::vector<std::string> outdated = {};  ///< The suites whose general rules were set aside.
-};
-
-Path expected_file_of(const TargetName& target);
-
-/// The target's own file; else that of its release without the label; else the nearest earlier release's.
-Baseline load_baseline(const Path& folder, const TargetName& target);
 
 }  // namespace bcast

@@ -2,85 +2,90 @@
 
 #include <algorithm>
 #include <bit>
-#include <unordered_map>
+#include <set>
 
 #include "generators/suite.hpp"
 
 namespace bcast {
+namespace {
 
-std::vector<uint32_t> first_matches(const CaseTable& cases, const std::vector<Expectation>& expectations) {
-    std::vector<uint32_t> firsts(cases.size(), static_cast<uint32_t>(expectations.size()));
-    std::unordered_map<std::string_view, uint32_t> by_id;
-    for (uint32_t i = 0; i < expectations.size(); ++i) {
-        if (const std::string* id = expectations[i].rule.single_case()) {
-            by_id.try_emplace(*id, i);
-            continue;
-        }
-        for (const Row row : cases.select(expectations[i].rule)) firsts[row] = std::min(firsts[row], i);
-    }
-    for (Row row = 0; !by_id.empty() && row < cases.size(); ++row) {
-        if (const auto listed = by_id.find(cases.id(row)); listed != by_id.end())
-            firsts[row] = std::min(firsts[row], listed->second);
-    }
-    return firsts;
-}
-
-std::vector<StatusSet> allowed_outcomes(const ResultTable& results, const Expected& expected,
-                                        const SuiteHasCase& suite_has, std::vector<const Expectation*>* used) {
-    constexpr StatusSet undecided = 0;
-    std::vector<StatusSet> allowed(results.size(), undecided);
-    const auto apply = [&](const std::string& suite, const Section& section) {
-        const auto concerns = [&](const ResultTable::Kind& kind) {
-            return kind.suite == suite || kind.suite == loose_cases || suite == loose_cases;
-        };
-        if (section.expectations.empty() || std::none_of(results.kinds().begin(), results.kinds().end(), concerns))
-            return;
-        const std::vector<uint32_t> firsts = first_matches(results.cases(), section.expectations);
-        std::vector<bool> decided(section.expectations.size());
-        for (Row row = 0; row < results.size(); ++row) {
-            if (allowed[row] != undecided || firsts[row] == decided.size() || !concerns(results.kind(row))) continue;
-            const bool by_id = results.kind(row).suite != suite && suite != loose_cases;
-            if (by_id && !suite_has(suite, results.cases().op(row), results.cases().id(row))) continue;
-            allowed[row] = section.expectations[firsts[row]].statuses;
-            decided[firsts[row]] = true;
-        }
-        for (size_t i = 0; used != nullptr && i < decided.size(); ++i) {
-            if (decided[i]) used->push_back(&section.expectations[i]);
-        }
-    };
-    if (const auto loose = expected.sections.find(loose_cases); loose != expected.sections.end())
-        apply(loose->first, loose->second);
+std::vector<const Expectation*> unused_lines(const ResultTable& results, const Expected& expected,
+                                             const std::vector<const Expectation*>& lines) {
+    std::vector<const Expectation*> unused;
     for (const auto& [suite, section] : expected.sections) {
-        if (suite != loose_cases) apply(suite, section);
+        const auto ran = [&name = suite](const ResultTable::Kind& kind) { return kind.suite == name; };
+        if (suite == loose_cases || std::none_of(results.kinds().begin(), results.kinds().end(), ran)) continue;
+        const std::set<const Expectation*> used(lines.begin(), lines.end());
+        for (const Expectation& line : section.expectations) {
+            if (!used.contains(&line)) unused.push_back(&line);
+        }
     }
-    std::replace(allowed.begin(), allowed.end(), undecided, only(Status::pass));
-    return allowed;
+    return unused;
 }
 
-std::optional<Deviation> deviation_of(Status status, StatusSet allowed) {
-    if (allows(allowed, status) || is_left_out(status) || status == Status::claimed) return std::nullopt;
-    if (status == Status::unproved && allows(allowed, Status::fallback)) return std::nullopt;
-    if (status == Status::pass) return Deviation::unexpected_pass;
-    return allowed == only(Status::pass) ? Deviation::new_failure : Deviation::other_failure;
+}  // namespace
+
+std::optional<Deviation> deviation_of(Fate fate, StatusSet allowed, std::string_view cause) {
+    if (is_left_out(fate.status) || fate.status == Status::claimed) return std::nullopt;
+    // Format 1 has one word for both.
+    if (fate.status == Status::unproved && allows(allowed, Status::fallback)) return std::nullopt;
+    const Status expected = allows(allowed, fate.status) ? fate.status : static_cast<Status>(std::countr_zero(allowed));
+    const Shift shift = shift_between({expected, std::has_single_bit(allowed) ? cause : ""}, fate);
+    if (shift == Shift::none) return std::nullopt;
+    return shift == Shift::fixed    ? Deviation::unexpected_pass
+           : shift == Shift::broken ? Deviation::new_failure
+                                    : Deviation::other_failure;
 }
 
-Verdict gate(const ResultTable& results, const Expected& expected, const SuiteHasCase& suite_has) {
+DefectNumber known_by_condition(const std::vector<Defect>& defects, const ResultTable& results, Row row) {
+    const ResultTable::Kind& kind = results.kind(row);
+    std::optional<Case> item;
+    DefectNumber found = no_defect;
+    for (DefectNumber i = 0; i < defects.size(); ++i) {
+        if (!defects[i].tested || !defects[i].admits(kind.status, kind.cause)) continue;
+        if (!item) item = results.cases().case_at(row);
+        if (!defects[i].when.matches(*item, results.cases().id(row))) continue;
+        if (defects[i].witness.starts_with(std::string(item->op->name) + "/")) return i;
+        found = std::min(found, i);
+    }
+    return found;
+}
+
+Verdict gate(const ResultTable& results, const Baseline& baseline, const SuiteHasCase& suite_has) {
     Verdict verdict;
-    std::vector<const Expectation*> used;
-    verdict.allowed = allowed_outcomes(results, expected, suite_has, &used);
+    verdict.allowed.assign(results.size(), only(Status::pass));
+    verdict.recorded.resize(results.size());
+    verdict.lines = deciding_lines(results, baseline.expected, suite_has);
+    verdict.unused = unused_lines(results, baseline.expected, verdict.lines);
+    Knowledge& known = verdict.known;
+    known = {baseline.defects(), std::vector(results.size(), no_defect), std::vector(results.size(), no_defect)};
+    std::map<std::string_view, DefectNumber> numbers;
+    for (const Defect& defect : known.defects) numbers.emplace(defect.id, numbers.size());
     for (Row row = 0; row < results.size(); ++row) {
-        if (const auto deviation = deviation_of(results.status(row), verdict.allowed[row])) {
+        const ResultTable::Kind& kind = results.kind(row);
+        if (const Recorded* recorded =
+                baseline.expected.record.empty() ? nullptr : baseline.record.find(results.cases().id(row))) {
+            // Whoever deletes an entry says that its cases must pass.
+            static const Recorded passed;
+            const auto number = numbers.find(recorded->defect);
+            verdict.recorded[row] = number != numbers.end() ? recorded : &passed;
+            verdict.allowed[row] = verdict.recorded[row]->statuses;
+            verdict.lines[row] = nullptr;
+            if (number != numbers.end()) known.recorded[row] = number->second;
+        } else if (verdict.lines[row] != nullptr) {
+            verdict.allowed[row] = verdict.lines[row]->statuses;
+        } else if (is_failure(kind.status) &&
+                   (kind.suite == loose_cases || !baseline.expected.sections.contains(kind.suite))) {
+            known.accounted[row] = known_by_condition(known.defects, results, row);
+            if (known.accounted[row] != no_defect) verdict.allowed[row] = only(kind.status), ++verdict.by_condition;
+        }
+        if (const auto deviation =
+                deviation_of({kind.status, kind.cause}, verdict.allowed[row], verdict.expected_cause(row))) {
             verdict.deviations[static_cast<size_t>(*deviation)].push_back(row);
+        } else if (known.recorded[row] != no_defect && known.defects[known.recorded[row]].status == kind.status) {
+            known.accounted[row] = known.recorded[row];
         }
-        if (!std::has_single_bit(verdict.allowed[row])) ++verdict.unsteady;
-    }
-    std::sort(used.begin(), used.end());
-    for (const auto& section : expected.sections) {
-        const auto ran = [&](const ResultTable::Kind& kind) { return kind.suite == section.first; };
-        if (section.first == loose_cases || std::none_of(results.kinds().begin(), results.kinds().end(), ran)) continue;
-        for (const Expectation& expectation : section.second.expectations) {
-            if (!std::binary_search(used.begin(), used.end(), &expectation)) verdict.unused.push_back(&expectation);
-        }
+        if (!std::has_single_bit(verdict.allowed[row])) ++verdict.unsteady, known.recorded[row] = known.accounted[row];
     }
     return verdict;
 }

@@ -1,5 +1,7 @@
 #include "gate/severity.hpp"
 
+#include "defects/defect.hpp"
+
 namespace bcast {
 namespace {
 
@@ -36,8 +38,14 @@ int harm_of(Status status) {
 
 }  // namespace
 
-bool is_worse(Status before, Status after) {
-    return harm_of(after) > harm_of(before);
+Shift shift_between(Fate before, Fate after) {
+    if (!is_failure(before.status)) return is_failure(after.status) ? Shift::broken : Shift::none;
+    if (!is_failure(after.status)) return after.status == Status::pass ? Shift::fixed : Shift::changed;
+    if (before.status != after.status)
+        return harm_of(after.status) > harm_of(before.status) ? Shift::worse : Shift::changed;
+    if (!cause_matters(after.status) || before.cause.empty() || after.cause.empty() || before.cause == after.cause)
+        return Shift::none;
+    return is_silently_wrong(after.status) ? Shift::worse : Shift::changed;
 }
 
 }  // namespace bcast

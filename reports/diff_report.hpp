@@ -1,6 +1,7 @@
 #pragma once
 
-#include "store/run_record.hpp"
+#include "gate/difference.hpp"
+#include "semantics/target_name.hpp"
 
 namespace bcast {
 
@@ -9,10 +10,13 @@ struct DiffReport {
     bool worse = false;    ///< Or may be, since something that ran before did not run again.
 };
 
-/// The older target that a newer one is compared with: of the same name, else engine and device, else device.
-std::optional<TargetName> partner_of(const TargetName& name, const std::vector<TargetName>& older,
-                                     const std::vector<TargetName>& newer);
+struct TargetDiff {
+    std::optional<TargetName> older;
+    std::optional<TargetName> newer;
+    std::optional<Difference> difference = {};  ///< If both ran.
+    std::string loss = {};                      ///< Why the older one's device has no results now. Markdown.
+};
 
-DiffReport diff_report(const std::vector<StoredRun>& older, const std::vector<StoredRun>& newer);
+DiffReport diff_report(const std::vector<TargetDiff>& targets);
 
 }  // namespace bcast

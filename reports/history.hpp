@@ -1,11 +1,16 @@
 #pragma once
 
-#include "reports/matrix.hpp"
+#include "defects/history.hpp"
 
 namespace bcast {
 
-/// For each engine and device with several releases: each finding's first bad and first good release. Empty if there
-/// is no such device. `targets` are in order.
-std::string history_markdown(const std::vector<TargetResults>& targets);
+/// The releases of one engine on one device, and its defects through them.
+struct History {
+    std::vector<Release> releases;
+    std::vector<Lifetime> lifetimes;
+};
+
+/// history.md: each defect with its first bad and first good release.
+std::string history_markdown(const std::vector<History>& histories);
 
 }  // namespace bcast

@@ -29,7 +29,9 @@ Tests tests_of(const Assessment& assessment) {
         const std::pair<std::string_view, const Op*> key(results.kind(row).suite, &results.cases().op(row));
         if (test == tests.end() || test->first != key) test = tests.try_emplace(key).first;
         if (is_checked(results.status(row))) ++test->second.checked;
-        if (!deviation_of(results.status(row), assessment.verdict.allowed[row])) continue;
+        if (!deviation_of({results.status(row), results.kind(row).cause}, assessment.verdict.allowed[row],
+                          assessment.verdict.expected_cause(row)))
+            continue;
         if (test->second.deviations++ < cases_shown) test->second.shown.push_back(row);
     }
     return tests;
@@ -72,10 +74,9 @@ std::string junit_xml(const Assessment& assessment) {
         }
         std::string text;
         for (const Row row : test.shown) {
-            text +=
-                fmt::format("{}, expected {}: {}\n  {}\n", info(assessment.results.status(row)).name,
-                            statuses_text(assessment.verdict.allowed[row]), one_line(rows.at(row).outcome.detail, 400),
-                            rerun_command(record, assessment.expected_option, {&rows.at(row), 1}));
+            text += fmt::format("{}, expected {}: {}\n  {}\n", info(assessment.results.status(row)).name,
+                                expectation_text(assessment, row), one_line(rows.at(row).outcome.detail, 400),
+                                rerun_command(record, assessment.expected_option, {&rows.at(row), 1}));
         }
         mark(node, "failure", counted(test.deviations, "case") + " not as expected").text() = text.c_str();
     }

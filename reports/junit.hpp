@@ -1,6 +1,6 @@
 #pragma once
 
-#include "reports/assessment.hpp"
+#include "reports/verdict_text.hpp"
 
 namespace bcast {
 

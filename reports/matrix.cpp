@@ -4,14 +4,12 @@
 
 #include <algorithm>
 
-#include "reports/assessment.hpp"
 #include "reports/markdown.hpp"
+#include "reports/verdict_text.hpp"
 #include "support/text.hpp"
 
 namespace bcast {
 namespace {
-
-constexpr size_t rules_an_op = 8;
 
 enum MarkPosition : uint8_t { wrong, crashes, falls_back, partly, none, claimed, full, not_run };
 
@@ -79,52 +77,33 @@ std::string matrix_markdown(const std::vector<TargetResults>& targets) {
     return text;
 }
 
-std::vector<std::vector<OpFinding>> findings_by_op(const TargetResults& target, size_t most) {
+std::vector<std::vector<OpDefect>> defects_by_op(const TargetResults& target) {
     const CaseTable& cases = target.results.cases();
-    std::vector<std::vector<OpFinding>> by_op(op_table().size());
-    for (const Finding& finding : target.findings) {
-        for (const Covering& covering : finding.rules) {
-            std::map<size_t, Rows> rows;
-            for (const Row row : covering.rows) rows[position_of(cases.op(row))].push_back(row);
-            for (const auto& [op, share] : rows)
-                by_op[op].push_back({finding.status, &covering.rule, share.size(), cases.simplest(share)});
-        }
+    std::map<std::pair<size_t, DefectNumber>, Rows> shares;
+    for (Row row = 0; row < cases.size(); ++row) {
+        if (const DefectNumber number = target.explanation.defect_of[row]; number != no_defect)
+            shares[{position_of(cases.op(row)), number}].push_back(row);
     }
-    for (auto& findings : by_op) {
-        std::stable_sort(findings.begin(), findings.end(), [](const OpFinding& left, const OpFinding& right) {
-            return left.status != right.status ? left.status < right.status : left.count > right.count;
-        });
-        // Every status gets a turn before any gets another.
-        std::map<Status, size_t> turns;
-        size_t most_turns = most;
-        const auto kept_with = [&](size_t limit) {
-            turns.clear();
-            return std::count_if(findings.begin(), findings.end(),
-                                 [&](const OpFinding& each) { return turns[each.status]++ < limit; });
-        };
-        while (most_turns > 1 && static_cast<size_t>(kept_with(most_turns)) > most) --most_turns;
-        turns.clear();
-        std::vector<OpFinding> kept;
-        std::copy_if(findings.begin(), findings.end(), std::back_inserter(kept),
-                     [&](const OpFinding& each) { return turns[each.status]++ < most_turns; });
-        findings = std::move(kept);
-    }
+    std::vector<std::vector<OpDefect>> by_op(op_table().size());
+    for (const auto& [key, rows] : shares)
+        by_op[key.first].push_back({&target.explanation.list.defects[key.second], rows.size(), cases.simplest(rows)});
     return by_op;
 }
 
 std::string ops_markdown(const TargetResults& target) {
     const auto counts = counts_by_op(target.results);
-    const auto findings = findings_by_op(target, rules_an_op);
-    std::string text = fmt::format("# {} by op\n\nThe largest findings of each op. See also the [report](report.md).\n",
-                                   code(target.record.target.text()));
+    const auto defects = defects_by_op(target);
+    std::string text =
+        fmt::format("# {} by op\n\nThe defects of each op. Each is described in the [report](report.md).\n",
+                    code(target.record.target.text()));
     for (const Op& op : op_table()) {
         const Mark& mark = mark_for(counts[position_of(op)]);
         if (&mark == &marks[not_run]) continue;
         text += fmt::format("\n## {}\n\n{} {}\n", op.name, mark.symbol, counts_text(counts[position_of(op)]));
-        if (!findings[position_of(op)].empty()) text += "\n";
-        for (const OpFinding& finding : findings[position_of(op)]) {
-            text += fmt::format("- {} {} where {}, such as {}\n", grouped(finding.count), info(finding.status).name,
-                                code(to_text(*finding.rule)), code(target.results.cases().id(finding.example)));
+        if (!defects[position_of(op)].empty()) text += "\n";
+        for (const auto& [defect, count, example] : defects[position_of(op)]) {
+            text += fmt::format("- [{}](report.md#{}): {} {}, such as {}\n", plain(defect->title), defect->id,
+                                grouped(count), info(defect->status).name, code(target.results.cases().id(example)));
         }
     }
     return text;

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "defects/findings.hpp"
+#include "defects/inquiry.hpp"
 #include "store/run_record.hpp"
 
 namespace bcast {
@@ -9,7 +9,7 @@ namespace bcast {
 struct TargetResults {
     const RunRecord& record;
     const ResultTable& results;
-    std::vector<Finding> findings;
+    const Explanation& explanation;
     std::string expected_option;
 };
 
@@ -26,18 +26,17 @@ const Mark& mark_for(const StatusCounts& counts);
 /// The table of ops by targets. Each cell links to its part of `<target>/ops.md`.
 std::string matrix_markdown(const std::vector<TargetResults>& targets);
 
-/// One rule's share of one op.
-struct OpFinding {
-    Status status;
-    const Rule* rule;
+/// One defect's share of one op.
+struct OpDefect {
+    const Defect* defect;
     size_t count;
     Row example;
 };
 
-/// The worst and largest first, and at most `most` for each op.
-std::vector<std::vector<OpFinding>> findings_by_op(const TargetResults& target, size_t most);
+/// For each op, the worst first.
+std::vector<std::vector<OpDefect>> defects_by_op(const TargetResults& target);
 
-/// ops.md: a target's findings, op by op.
+/// ops.md: a target's defects, op by op.
 std::string ops_markdown(const TargetResults& target);
 
 }  // namespace bcast

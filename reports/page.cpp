@@ -13,7 +13,6 @@ using Json = nlohmann::json;
 
 constexpr size_t highest_mapped_rank = 5;
 constexpr size_t fewest_mapped_cases = 16;
-constexpr size_t rules_an_op = 8;
 
 /// The cases that differ only in their shapes.
 struct Map {
@@ -71,20 +70,18 @@ Json target_json(const TargetResults& target, Pools& pools) {
               {"options", rerun_options(target.record, target.expected_option)},
               {"ops", Json::object()},
               {"maps", Json::object()}};
-    const auto findings = findings_by_op(target, rules_an_op);
+    const auto defects = defects_by_op(target);
     const auto mark_number = [](const StatusCounts& some) { return &mark_for(some) - mark_table().data(); };
     for (const auto& [op, types] : counts) {
-        Json& entry = json["ops"][std::string(op)] = {{"findings", Json::array()}};
+        Json& entry = json["ops"][std::string(op)] = {{"defects", Json::array()}};
         StatusCounts all{};
         for (const auto& [type, some] : types) {
             entry["types"][type] = {{"mark", mark_number(some)}, {"counts", some}};
             for (size_t i = 0; i < all.size(); ++i) all[i] += some[i];
         }
         entry["mark"] = mark_number(all);
-        for (const OpFinding& finding : findings[position_of(op_named(op))]) {
-            entry["findings"].push_back(
-                {static_cast<int>(finding.status), finding.count, to_text(*finding.rule), cases.id(finding.example)});
-        }
+        for (const auto& [defect, count, example] : defects[position_of(op_named(op))])
+            entry["defects"].push_back({static_cast<int>(defect->status), count, defect->title, cases.id(example)});
     }
     for (const auto& [pattern, map] : maps) {
         if (map.shapes.size() >= fewest_mapped_cases) json["maps"][pattern] = packed(map, pools);

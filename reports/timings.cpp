@@ -5,9 +5,10 @@
 #include <algorithm>
 
 #include "reports/markdown.hpp"
-#include "reports/target_report.hpp"
+#include "rules/cover.hpp"
 #include "semantics/case_id.hpp"
 #include "store/csv.hpp"
+#include "store/pairing.hpp"
 #include "support/error.hpp"
 #include "support/text.hpp"
 
@@ -37,8 +38,8 @@ std::string rules_text(const std::vector<Timing>& timings, const Groups& groups,
         if (covering.group != group) continue;
         const Row worst = *std::max_element(covering.rows.begin(), covering.rows.end(),
                                             [&](Row left, Row right) { return ratios[left] < ratios[right]; });
-        text += fmt::format("{}: up to {:.1f} times {}, for {}\n", rule_item(covering), ratios[worst], word,
-                            code(timings[worst].id));
+        text += fmt::format("- **{}** where {}: up to {:.1f} times {}, for {}\n", counted(covering.rows.size(), "case"),
+                            code(to_text(covering.rule)), ratios[worst], word, code(timings[worst].id));
     }
     return text;
 }

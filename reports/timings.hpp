@@ -3,6 +3,7 @@
 // What `bcast bench` measured: its report, and the comparison of two.
 
 #include "reports/diff_report.hpp"
+#include "semantics/description.hpp"
 #include "store/timings_file.hpp"
 
 namespace bcast {

@@ -7,15 +7,10 @@
 namespace bcast {
 namespace {
 
-std::map<uint16_t, Rows> rows_by_group(const Groups& groups, const Rows* only) {
+std::map<uint16_t, Rows> rows_by_group(const Groups& groups) {
     std::map<uint16_t, Rows> members;
-    const auto add = [&](Row row) {
+    for (Row row = 0; row < groups.size(); ++row) {
         if (groups[row] != 0 && groups[row] != any_group) members[groups[row]].push_back(row);
-    };
-    if (only != nullptr) {
-        std::for_each(only->begin(), only->end(), add);
-    } else {
-        for (Row row = 0; row < groups.size(); ++row) add(row);
     }
     return members;
 }
@@ -77,7 +72,7 @@ std::vector<Covering> cover_group(const CaseTable& table, Groups& groups, uint16
 }  // namespace
 
 std::vector<Covering> exact_cover(const CaseTable& table, Groups groups) {
-    const auto by_group = rows_by_group(groups, nullptr);
+    const auto by_group = rows_by_group(groups);
     const std::vector<std::pair<uint16_t, Rows>> members(by_group.begin(), by_group.end());
     if (members.empty()) return {};
     table.columns();
@@ -93,38 +88,6 @@ std::vector<Covering> exact_cover(const CaseTable& table, Groups groups) {
     helper.get();
     std::vector<Covering> cover;
     for (auto& part : covers) std::move(part.begin(), part.end(), std::back_inserter(cover));
-    return cover;
-}
-
-std::vector<Covering> decision_list(const CaseTable& table, Groups& groups, const Rows* only) {
-    struct Contender {
-        uint16_t group;
-        RuleFinder finder;
-        std::optional<Conjunction> rule = {};
-        size_t covered = 0;
-
-        void search() {
-            rule = finder.next();
-            covered = rule ? finder.matches(*rule).wanted.size() : 0;
-        }
-    };
-    const auto members = rows_by_group(groups, only);
-    std::vector<Contender> contenders;
-    for (const auto& [group, rows] : members)
-        contenders.emplace_back(Contender{group, {table, groups, group, rows}}).search();
-
-    std::vector<Covering> cover;
-    while (!contenders.empty()) {
-        Contender& best = *std::max_element(
-            contenders.begin(), contenders.end(),
-            [](const Contender& left, const Contender& right) { return left.covered < right.covered; });
-        if (!best.rule) break;
-        best.finder.widen(*best.rule);  // Other groups' rules have taken rows out of its way since it was found.
-        cover.push_back({{{*best.rule}}, best.group, best.finder.matches(*best.rule).wanted});
-        assign(groups, cover.back().rows, any_group);
-        best.search();
-    }
-    for (const auto& [group, rows] : members) cover_by_id(table, groups, group, rows, cover);
     return cover;
 }
 

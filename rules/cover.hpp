@@ -15,11 +15,6 @@ struct Covering {
 /// get a rule each, by id. Ordered by group, then the largest first.
 std::vector<Covering> exact_cover(const CaseTable& table, Groups groups);
 
-/// Rules for the same rows, where the first that matches a row decides it. So a later rule need not leave out what an
-/// earlier one took, and the list is shorter. Covered rows move to `any_group`. With `only`, just those rows need
-/// rules.
-std::vector<Covering> decision_list(const CaseTable& table, Groups& groups, const Rows* only = nullptr);
-
 /// Numbers the distinct labels from 1. Past the numbers that there are, labels share the last.
 class GroupNumbers {
 public:

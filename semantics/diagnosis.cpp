@@ -102,7 +102,9 @@ Finding wrong_arithmetic(const SuspectOutput& output) {
     const auto is_near = [&](Number one, Number other) {
         return std::abs(one - other) <= slack * std::max(std::abs(one), std::abs(other));
     };
-    if (actual != 0 &&
+    // An operand of one element that is misread scales a product too.
+    const auto is_single = [](const Tensor& operand) { return operand.size() == 1; };
+    if (actual != 0 && std::none_of(output.operands.begin(), output.operands.end(), is_single) &&
         holds_everywhere([&](Number one, Number other) { return is_near(one * actual, other * right); })) {
         const std::string factor = fmt::format("{:.4g}", static_cast<double>(actual / right));
         return {{make_cause(CauseKind::scaled, factor), "all scaled by " + factor}};

@@ -7,6 +7,23 @@
 #include "support/text.hpp"
 
 namespace bcast {
+namespace {
+
+constexpr std::string_view header = "case,status,detail,kernel,as_run,suite,company,cause,defect\n";
+
+void set_line(std::string& line, const Result& result, std::string_view defect) {
+    line.assign(result.id).append(",").append(info(result.outcome.status).name);
+    for (const std::string* text : {&result.outcome.detail, &result.outcome.kernel}) {
+        line += ',';
+        if (!text->empty()) line += csv_field(*text);
+    }
+    line.append(",").append(result.as_run).append(",").append(result.suite).append(",");
+    for (const std::string* text : {&result.outcome.company, &result.outcome.cause})
+        line.append(text->empty() ? "" : csv_field(*text)) += ',';
+    line.append(defect) += '\n';
+}
+
+}  // namespace
 
 RunWriter::RunWriter(const Path& folder, RunRecord record)
     : lock_(lock_folder(folder)), run_{folder, std::move(record)}, file_(folder / results_file) {
@@ -14,21 +31,15 @@ RunWriter::RunWriter(const Path& folder, RunRecord record)
     run_.record.reason = "it did not finish";
     run_.record.cases = 0;
     write_record(folder, run_.record);
-    for (const char* report : {"report.md", "listing.md", "junit.xml"}) std::filesystem::remove(folder / report);
-    file_.write("case,status,detail,kernel,as_run,suite,company,cause,defect\n");
+    for (const char* report : {"report.md", "listing.md", "junit.xml", "defects.json"})
+        std::filesystem::remove(folder / report);
+    file_.write(header);
 }
 
 void RunWriter::add(const Result& result) {
     table.add(result);
-    line_.assign(result.id).append(",").append(info(result.outcome.status).name);
-    for (const std::string* text : {&result.outcome.detail, &result.outcome.kernel}) {
-        line_ += ',';
-        if (!text->empty()) line_ += csv_field(*text);
-    }
-    line_.append(",").append(result.as_run).append(",").append(result.suite).append(",");
-    for (const std::string* text : {&result.outcome.company, &result.outcome.cause})
-        line_.append(text->empty() ? "" : csv_field(*text)) += ',';
-    file_.write(line_.append(result.defect) += '\n');
+    set_line(line_, result, result.defect);
+    file_.write(line_);
 }
 
 StoredRun RunWriter::finish(RunState state, std::string reason) {
@@ -92,6 +103,33 @@ ResultTable read_results(const StoredRun& run) {
     ResultTable table;
     read_results(run, table);
     return table;
+}
+
+void write_defect_column(const StoredRun& run, const std::function<std::string_view(Row)>& defect_of) {
+    AtomicFile file(run.folder / results_file);
+    file.write(header);
+    std::string line;
+    Row row = 0;
+    for (ResultReader reader(run); const Result* result = reader.next(); ++row) {
+        set_line(line, *result, defect_of(row));
+        file.write(line);
+    }
+    file.commit();
+}
+
+std::map<Row, Result> read_rows(std::span<const StoredRun* const> runs, const Rows& rows) {
+    std::map<Row, Result> results;
+    Row start = 0;
+    for (const StoredRun* run : runs) {
+        const auto size = static_cast<Row>(run->record.cases);
+        Rows own;
+        for (const Row row : rows) {
+            if (row >= start && row - start < size) own.push_back(row - start);
+        }
+        for (auto& [row, result] : read_rows(*run, own)) results[start + row] = std::move(result);
+        start += size;
+    }
+    return results;
 }
 
 std::map<Row, Result> read_rows(const StoredRun& run, const Rows& rows) {

@@ -56,5 +56,10 @@ ResultTable read_results(const StoredRun& run);
 
 /// Some rows with all their columns.
 std::map<Row, Result> read_rows(const StoredRun& run, const Rows& rows);
+/// The same for runs that were read into one table in turn.
+std::map<Row, Result> read_rows(std::span<const StoredRun* const> runs, const Rows& rows);
+
+/// Writes results.csv again, with the id of each row's defect.
+void write_defect_column(const StoredRun& run, const std::function<std::string_view(Row)>& defect_of);
 
 }  // namespace bcast

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "reports/assessment.hpp"
+#include "gate/assessment.hpp"
 #include "reports/timings.hpp"
 #include "runners/supervisor/worker_process.hpp"
 

@@ -6,12 +6,14 @@
 #include <bit>
 #include <set>
 
-#include "gate/difference.hpp"
-#include "gate/revision.hpp"
+#include "gate/blessing.hpp"
+#include "reports/defect_text.hpp"
+#include "rules/row_index.hpp"
 #include "semantics/case_id.hpp"
 #include "semantics/well_formed.hpp"
 #include "support/error.hpp"
 #include "support/text.hpp"
+#include "workflows/stored_defects.hpp"
 
 namespace bcast {
 namespace {
@@ -21,6 +23,10 @@ constexpr int repeats_when_varying = 8;
 
 bool varies(StatusSet seen) {
     return std::popcount(seen) > 1;
+}
+
+bool is_doubtful(StatusSet seen) {
+    return std::countr_zero(seen) <= static_cast<int>(Status::unstable);
 }
 
 /// The runs of one target, and the outcomes that each case was seen to have.
@@ -33,25 +39,22 @@ struct Observations {
     const RunRecord& record() const { return runs.front()->record; }
 
     void add(std::string_view id, Status status) {
-        // A case that does not apply needs no rule.
-        if (status != Status::skipped)
-            seen[index->find(id).value()] |= only(status == Status::not_applicable ? Status::pass : status);
+        if (!is_left_out(status)) seen[index->find(id).value()] |= only(status);
     }
 
     StatusSet of(std::string_view id) const {
         const auto row = index->find(id);
-        const StatusSet statuses = row ? seen[*row] : not_observed;
+        const StatusSet statuses = row ? seen[*row] : 0;
         // A later run may see both outcomes itself, and then calls the case unstable.
         return varies(statuses) ? statuses | only(Status::unstable) : statuses;
     }
 };
 
 template <class Test>
-void repeat_cases(const Target& target, const RunOptions& options, int times, Observations& observed,
-                  Test is_doubtful) {
+void repeat_cases(const Target& target, const RunOptions& options, int times, Observations& observed, Test is_wanted) {
     std::vector<Case> cases;
     for (Row row = 0; row < observed.results.size(); ++row) {
-        if (is_doubtful(observed.seen[row]) && why_undefined(observed.results.cases().case_at(row)).empty())
+        if (is_wanted(observed.seen[row]) && why_undefined(observed.results.cases().case_at(row)).empty())
             cases.push_back(parse_case(observed.results.cases().id(row)));
     }
     if (cases.empty()) return;
@@ -64,119 +67,23 @@ void repeat_cases(const Target& target, const RunOptions& options, int times, Ob
     }
 }
 
-/// Says why it could not, if so.
-std::string find_unstable(Observations& observed, const BlessOptions& options, const Installation& installation) {
-    constexpr auto by_chance = static_cast<StatusSet>(only(Status::unstable) * 2 - 1);
-    const auto is_doubtful = [](StatusSet seen) { return (seen & by_chance) != 0; };
-    if (options.repeats == 0 || std::none_of(observed.seen.begin(), observed.seen.end(), is_doubtful)) return {};
-    const std::vector<Target> targets = installation.targets();
-    const auto target = std::find_if(targets.begin(), targets.end(),
-                                     [&](const Target& each) { return each.name == observed.record().target; });
-    if (target == targets.end()) return "the target is not installed here";
-    if (observed.record().command.find("--wrap") != std::string::npos) return "the run used --wrap";
+/// The installed target, if it is the very build that the results are from.
+EngineAtHand engine_for(const RunRecord& record, const std::vector<Target>& targets, const RunOptions& options) {
+    const auto target =
+        std::find_if(targets.begin(), targets.end(), [&](const Target& each) { return each.name == record.target; });
+    if (target == targets.end()) return {nullptr, {}, "the target is not installed here"};
+    if (record.command.find("--wrap") != std::string::npos) return {nullptr, {}, "the run used --wrap"};
     try {
-        if (entry_in(Supervisor(*target, options.run).description(), fingerprint_entry) !=
-            entry_in(observed.record().description, fingerprint_entry))
-            return "the results are from another machine or an earlier build";
+        if (entry_in(Supervisor(*target, options).description(), fingerprint_entry) !=
+            entry_in(record.description, fingerprint_entry))
+            return {nullptr, {}, "the results are from another machine or an earlier build"};
     } catch (const Unavailable& error) {
-        return error.what();
+        return {nullptr, {}, error.what()};
     }
-    repeat_cases(*target, options.run, options.repeats, observed, is_doubtful);
-    repeat_cases(*target, options.run, repeats_when_varying, observed, varies);
-    return {};
+    return {&*target, options};
 }
 
-/// Says so if the section was of another edition, which may have been another file of the same name.
-std::string revise_suite(const SuiteReference& suite, const Observations& observed, const Installation& installation,
-                         Expected& expected) {
-    const Selection selection{{load_suite(suite.source, installation.suites())}};
-    const std::string& edition = selection.suites.front().edition;
-    const std::string& name = selection.suites.front().name;
-    adopt_former_section(expected, name, former_suite_name(suite.source), edition);
-    Section& section = expected.sections[name];
-    const bool was_outdated = section.is_outdated(edition);
-    CaseTable cases;
-    std::vector<StatusSet> outcomes;
-    std::vector<bool> listed(observed.results.size());
-    for (CaseStream stream(selection); const auto selected = stream.next();) {
-        cases.add(selected->id, as_run_text(selected->item, observed.record().min_rank));
-        outcomes.push_back(observed.of(selected->id));
-        if (const auto row = observed.index->find(selected->id)) {
-            listed[*row] = true;
-        } else if (section.is_outdated(edition)) {
-            throw InputError(fmt::format("the suite {} has changed since it was blessed; run all of it", suite.name));
-        }
-    }
-    for (Row row = 0; row < observed.results.size(); ++row) {
-        if (listed[row] || observed.results.kind(row).suite != suite.name) continue;
-        const std::string id = observed.results.cases().id(row);
-        if (!listed[*observed.index->find(id)] && why_undefined(observed.results.cases().case_at(row)).empty())
-            throw InputError(fmt::format("the suite {} no longer has {}; run it again", suite.name, id));
-    }
-    const auto& rules = section.expectations = revise(cases, section.expectations, outcomes);
-    section.edition = std::any_of(rules.begin(), rules.end(), std::mem_fn(&Expectation::is_general)) ? edition : "";
-    return was_outdated
-               ? fmt::format("  [{}] was of another edition of the suite, and is now of {}.\n", name, suite.source)
-               : "";
-}
-
-/// Cases that ran by id belong to no known whole that a rule could be exact in, so they are recorded by id.
-void revise_loose_cases(const Observations& observed, const Installation& installation, Expected& expected) {
-    const ResultTable& results = observed.results;
-    const SuiteHasCase suite_has = suite_membership(installation.suites());
-    const std::vector<StatusSet> before = allowed_outcomes(results, expected, suite_has);
-    auto& entries = expected.sections[std::string(loose_cases)].expectations;
-    std::map<std::string, Expectation> former;
-    std::erase_if(entries, [&](const Expectation& entry) {
-        const std::string* id = entry.rule.single_case();
-        return id != nullptr && observed.of(*id) != not_observed && (former.emplace(*id, entry), true);
-    });
-    const std::vector<StatusSet> without = former.empty() ? before : allowed_outcomes(results, expected, suite_has);
-    std::vector<Expectation> added;
-    std::set<std::string> done;
-    for (Row row = 0; row < results.size(); ++row) {
-        const std::string id = results.cases().id(row);
-        const StatusSet wanted = revised_outcomes(before[row], observed.of(id));
-        if (wanted == without[row] || !done.insert(id).second) continue;
-        added.push_back(former.contains(id) ? former.at(id) : Expectation{wanted, rule_for_case(id)});
-        added.back().statuses = wanted;
-    }
-    entries.insert(entries.begin(), added.begin(), added.end());
-    std::stable_sort(
-        entries.begin(),
-        std::stable_partition(entries.begin(), entries.end(),
-                              [](const Expectation& entry) { return entry.rule.single_case() != nullptr; }),
-        [](const Expectation& left, const Expectation& right) {
-            return *left.rule.single_case() < *right.rule.single_case();
-        });
-    if (entries.empty() && expected.sections[std::string(loose_cases)].lines_above.empty())
-        expected.sections.erase(std::string(loose_cases));
-}
-
-std::string dropped_comments(const Expected& before, const std::string& after) {
-    std::string text;
-    for (const auto& [suite, section] : before.sections) {
-        for (const Expectation& each : section.expectations) {
-            std::vector<std::string> comments = each.lines_above;
-            comments.push_back(each.comment);
-            for (const std::string& comment : comments) {
-                if (after.find(comment) == std::string::npos)
-                    text += fmt::format("  Dropped with its rule: {}\n", one_line(comment, 200));
-            }
-        }
-    }
-    return text;
-}
-
-struct Blessing {
-    Path file;
-    std::string text;
-    std::string message;
-};
-
-Blessing bless_target(Observations& observed, const BlessOptions& options, const Installation& installation) {
-    const TargetName& target = observed.record().target;
-    const Baseline baseline = load_baseline(options.expected, target);
+void read_runs(Observations& observed) {
     for (const StoredRun* run : observed.runs) read_results(*run, observed.results);
     observed.index.emplace(observed.results.cases());
     observed.seen.resize(observed.results.size());
@@ -192,37 +99,79 @@ Blessing bless_target(Observations& observed, const BlessOptions& options, const
         throw InputError(fmt::format("{} and {} disagree, and are from different builds; bless one of them",
                                      observed.runs.front()->folder.string(), (*other)->folder.string()));
     }
-    const std::string not_repeated = find_unstable(observed, options, installation);
+}
 
-    Expected expected = baseline.expected;
-    std::map<std::string, SuiteReference> revised;
-    std::string notes;
+/// The suites that ran from end to end, in one run or in all its shards.
+std::vector<std::string> whole_suites(const Observations& observed, Baseline& baseline) {
+    std::map<std::pair<std::string, uint64_t>, std::set<uint64_t>> shards;
+    std::vector<std::string> whole;
     for (const StoredRun* run : observed.runs) {
         for (const SuiteReference& suite : run->record.suites) {
-            const auto [first, added] = revised.try_emplace(suite.name, suite);
-            if (first->second.edition != suite.edition)
-                throw InputError(
-                    fmt::format("the results of {} are of two different suites named {}; bless one of them",
-                                target.text(), suite.name));
-            if (added && suite.name != loose_cases) notes += revise_suite(suite, observed, installation, expected);
+            adopt_former_section(baseline.expected, suite.name, former_suite_name(suite.source), suite.edition);
+            std::set<uint64_t>& numbers = shards[{suite.name, run->record.shard.count}];
+            if (suite.name == loose_cases || !run->record.filter.empty()) continue;
+            numbers.insert(run->record.shard.number);
+            if (numbers.size() == run->record.shard.count) whole.push_back(suite.name);
         }
     }
-    revise_loose_cases(observed, installation, expected);
+    return whole;
+}
 
-    Blessing blessing{options.expected / expected_file_of(target), to_text(expected), ""};
-    size_t rules = 0;
-    for (const auto& [suite, section] : expected.sections) rules += section.expectations.size();
-    const bool unchanged = !baseline.file.empty() && !baseline.borrowed && blessing.text == to_text(baseline.expected);
-    blessing.message = fmt::format("{}: {} in {}{}\n", target.text(), counted(rules, "rule"), blessing.file.string(),
-                                   unchanged ? ", unchanged" : "");
-    if (is_symlink(blessing.file))
-        blessing.message += fmt::format("  That is a link to {}.\n", file_behind(blessing.file).string());
-    const auto varying = std::count_if(observed.seen.begin(), observed.seen.end(), varies);
-    if (varying > 0)
-        blessing.message += fmt::format("  Unstable: {} had more than one outcome.\n", counted(varying, "case"));
-    if (!not_repeated.empty())
-        blessing.message += fmt::format("  Failures were not repeated to find unstable cases: {}.\n", not_repeated);
-    blessing.message += notes + dropped_comments(baseline.expected, blessing.text);
+struct Blessing {
+    Path file;
+    std::string text;
+    Path record_file;
+    std::string record;
+    std::string message;
+};
+
+Blessing bless_target(Observations& observed, const BlessOptions& options, const Installation& installation) {
+    const TargetName& target = observed.record().target;
+    Baseline baseline = load_baseline(options.expected, target);
+    read_runs(observed);
+    const ResultTable& results = observed.results;
+    const std::vector<Target> targets = installation.targets();
+    const EngineAtHand engine = engine_for(observed.record(), targets, options.run);
+    const bool has_doubts = options.repeats > 0 && std::any_of(observed.seen.begin(), observed.seen.end(), is_doubtful);
+    if (has_doubts && engine.target != nullptr) {
+        repeat_cases(*engine.target, options.run, options.repeats, observed, is_doubtful);
+        repeat_cases(*engine.target, options.run, repeats_when_varying, observed, varies);
+    }
+    const std::vector<std::string> whole = whole_suites(observed, baseline);
+    const Verdict verdict = gate(results, baseline, suite_membership(installation.suites()));
+    DefectList stored = stored_defects(observed.runs);
+    if (engine.target != nullptr)
+        std::erase_if(stored.defects, [](const Defect& each) { return each.found_now && !each.tested; });
+    const Explanation explanation = explain_stored(observed.runs, results, verdict.known, stored, engine);
+    std::vector<StatusSet> seen(results.size());
+    for (Row row = 0; row < results.size(); ++row)
+        seen[row] = is_left_out(results.status(row)) ? 0 : observed.of(results.cases().id(row));
+
+    const Path file = options.expected / expected_file_of(target);
+    const Path record_file = file_behind(file).replace_extension(".cases.gz");
+    const Blessed result =
+        blessed(baseline, {results, verdict, explanation, std::move(seen), whole}, record_file.filename().string());
+    const Changes changes = changes_in(results, baseline, verdict, explanation);
+    Blessing blessing{file, to_text(result.expected), record_file, result.record, ""};
+    const bool unchanged = !baseline.borrowed && blessing.text == to_text(baseline.expected) &&
+                           result.newly_recorded == 0 && verdict.deviation_count() == 0;
+    std::string& message = blessing.message;
+    message =
+        fmt::format("{}: {} in {}{}\n", target.text(),
+                    replace_all(counted(result.expected.entries.size(), "entry"), "entrys", "entries"), file.string(),
+                    unchanged                 ? ", unchanged"
+                    : changes.defects.empty() ? ""
+                                              : "; " + change_counts(changes) + ":");
+    message += change_lines(changes, SIZE_MAX);
+    if (result.newly_recorded > 0)
+        message += fmt::format("  Recorded {} for the first time.\n", counted(result.newly_recorded, "case"));
+    if (is_symlink(file)) message += fmt::format("  The file is a link to {}.\n", file_behind(file).string());
+    if (const auto varying = std::count_if(observed.seen.begin(), observed.seen.end(), varies))
+        message += fmt::format("  Unstable: {} had more than one outcome.\n", counted(varying, "case"));
+    if (has_doubts && engine.target == nullptr)
+        message += fmt::format("  Failures were not repeated to find unstable cases: {}.\n", engine.why_absent);
+    for (const std::string& comment : result.dropped_comments)
+        message += fmt::format("  Dropped with its entry: {}\n", one_line(comment, 200));
     return blessing;
 }
 
@@ -250,7 +199,7 @@ std::string bless(const Path& folder, const BlessOptions& options, const Install
             std::error_code absent;
             const bool is_same_file =
                 file_behind(one.file) == file_behind(other.file) || equivalent(one.file, other.file, absent);
-            if (is_same_file && one.text != other.text)
+            if (is_same_file && (one.text != other.text || one.record != other.record))
                 throw InputError(
                     fmt::format("{} and {} are one file, but their targets' results differ; give each its own",
                                 one.file.string(), other.file.string()));
@@ -258,6 +207,7 @@ std::string bless(const Path& folder, const BlessOptions& options, const Install
     }
     std::string message;
     for (const Blessing& blessing : blessings) {
+        update_file(blessing.record_file, blessing.record);
         update_file(blessing.file, blessing.text);
         message += blessing.message;
     }

@@ -3,16 +3,16 @@
 #include <fmt/core.h>
 
 #include <algorithm>
-#include <future>
 
-#include "defects/findings.hpp"
-#include "runners/supervisor/machine.hpp"
 #include "semantics/case_id.hpp"
+#include "semantics/cause.hpp"
 #include "semantics/well_formed.hpp"
 #include "support/error.hpp"
+#include "support/parallel.hpp"
 #include "support/shell.hpp"
 #include "support/text.hpp"
-#include "workflows/repro.hpp"
+#include "workflows/replay.hpp"
+#include "workflows/stored_defects.hpp"
 
 namespace bcast {
 namespace {
@@ -35,27 +35,28 @@ bool has_words_of(std::string_view output, std::string_view detail) {
     });
 }
 
-/// Whether a reproducer failed in the way that bcast said.
-bool shows(const Outcome& outcome, const ShellResult& run) {
-    const auto says = [&](std::string_view words) { return run.output.find(words) != std::string::npos; };
-    const bool died = run.status > 128;
-    switch (outcome.status) {
-        case Status::wrong_value:
-            return says("wrong value") || says("wrong type") || died;
-        case Status::wrong_shape:
-        case Status::wrong_type:
-            return says("wrong type or shape");
-        case Status::runtime_error:
-            return says("refused:") && has_words_of(run.output, outcome.detail);
-        case Status::accepted_invalid:
-            return says("invalid shapes accepted");
-        case Status::timeout:
-            return run.status == timed_out;
-        case Status::crash:
-            return died || (outcome.detail.starts_with("left the device") && says("refused:"));
-        default:
-            return died || says("wrong ");
-    }
+/// Whether a program failed with the status that bcast gave, and for its cause.
+bool shows(const Outcome& outcome, const ShellResult& run, const std::optional<Outcome>& judged) {
+    if (judged)
+        return judged->status == outcome.status &&
+               (outcome.cause.empty() || cause_key(judged->cause) == cause_key(outcome.cause));
+    const bool refused = run.output.find("refused:") != std::string::npos;
+    if (outcome.status == Status::runtime_error) return refused && has_words_of(run.output, outcome.detail);
+    if (outcome.status == Status::timeout) return run.status == timed_out;
+    if (outcome.status != Status::crash) return false;
+    // The detail begins with the signal or with what became of the device, and then has the engine's last words.
+    const size_t colon = outcome.detail.find(':');
+    const bool has_words = kind_of_cause(outcome.cause) != CauseKind::message || colon == std::string::npos ||
+                           has_words_of(run.output, outcome.detail.substr(colon));
+    return has_words && (run.status > 128 || (refused && outcome.detail.starts_with("left the device")));
+}
+
+/// What is read or written outside a buffer depends on the heap, so another program need not fare alike.
+bool is_of_memory(const Outcome& outcome) {
+    const CauseKind kind = kind_of_cause(outcome.cause);
+    return may_be_chance(outcome.status) &&
+           (kind == CauseKind::unknown || kind == CauseKind::unwritten || kind == CauseKind::unexplained ||
+            kind == CauseKind::memory || kind == CauseKind::overrun);
 }
 
 double seconds_until(Deadline deadline) {
@@ -77,28 +78,29 @@ struct Confirmer {
     }
 
     Confirmation by_reproducer(const Result& result) const {
+        const Path replay = absolute(target.worker.parent_path() / replay_file);
+        if (!exists(replay)) return {Verdict::unconfirmed, result, "this runner has no replay program"};
         const ScratchFolder folder;
         const Outcome& outcome = result.outcome;
-        write_file(folder.path() / "replay.txt", write_reproducer(folder.path(), {parse_case(result.id), outcome},
-                                                                  target, description, installation));
-        const Path replay = absolute(target.worker.parent_path() / replay_file);
-        if (!exists(replay) && !exists(folder.path() / "run.sh"))
-            return {Verdict::unconfirmed, result, "this runner has no reproducer"};
+        const Staging staging(result.id, outcome, target.min_rank, description);
+        stage_replay(folder.path(), staging, target);
         const auto run_under = [&](const std::string& checker, double seconds) {
-            const std::string command =
-                exists(replay) ? checker + " " + shell_word(replay.string()) : "./run.sh " + checker;
-            return run_shell(
-                fmt::format("cd {} && GGML_NO_BACKTRACE=1 {}", shell_word(folder.path().string()), command), seconds);
+            // glibc then fills new memory, so that an element which is never written is not right by luck.
+            return run_shell(fmt::format("cd {} && GGML_NO_BACKTRACE=1 MALLOC_PERTURB_=8 {} {}",
+                                         shell_word(folder.path().string()), checker, shell_word(replay.string())),
+                             seconds);
         };
         const double wanted = outcome.status == Status::timeout ? longest_hang_seconds : longest_run_seconds;
         const ShellResult run = run_under("", std::min(wanted, seconds_until(deadline)));
         if (run.status == timed_out && seconds_until(deadline) <= 0) return {Verdict::not_tried, result};
         const auto lines = lines_of(trim(run.output));
-        const std::string last_words = lines.empty() ? "" : one_line(lines.back(), 120);
-        if (shows(outcome, run)) return {Verdict::confirmed, result, last_words};
-        // A fault of memory need not show in a program whose heap lies otherwise.
-        if (may_be_chance(outcome.status) &&
-            run_under(memory_checker(), seconds_until(deadline)).status == memory_error)
+        const std::optional<Outcome> judged = judge_replay(folder.path(), staging);
+        const std::string last_words =
+            judged          ? one_line(fmt::format("{} {}", info(judged->status).name, judged->detail), 120)
+            : lines.empty() ? ""
+                            : one_line(lines.back(), 120);
+        if (shows(outcome, run, judged)) return {Verdict::confirmed, result, last_words};
+        if (is_of_memory(outcome) && run_under(memory_checker(), seconds_until(deadline)).status == memory_error)
             return {Verdict::confirmed, result, "a memory checker finds an error"};
         return {Verdict::unconfirmed, result, last_words};
     }
@@ -126,14 +128,20 @@ std::string Confirmation::text(const TargetName& target) const {
 }
 
 std::vector<Result> failures_to_confirm(const StoredRun& run) {
+    std::vector<Result> failures;
     const ResultTable results = read_results(run);
+    const Explanation explanation = explain_stored(std::array{&run}, results);
+    std::vector<Rows> members(explanation.list.defects.size());
+    for (Row row = 0; row < results.size(); ++row) {
+        const DefectNumber number = explanation.defect_of[row];
+        if (number != no_defect && is_checked(results.status(row)) && !is_right(results.status(row)))
+            members[number].push_back(row);
+    }
     Rows rows;
-    for (const Finding& finding : findings_in(results)) {
-        if (is_right(finding.status) || !is_checked(finding.status)) continue;
-        for (const Covering& covering : finding.rules) rows.push_back(results.cases().simplest(covering.rows));
+    for (const Rows& its : members) {
+        if (!its.empty()) rows.push_back(results.cases().simplest(its));
     }
     const std::map<Row, Result> read = read_rows(run, rows);
-    std::vector<Result> failures;
     for (const Row row : rows) {
         if (why_undefined(results.cases().case_at(row)).empty()) failures.push_back(read.at(row));
     }
@@ -141,23 +149,17 @@ std::vector<Result> failures_to_confirm(const StoredRun& run) {
 }
 
 std::vector<Confirmation> confirm(const std::vector<Result>& failures, const Target& target,
-                                  const Description& description, const Installation& installation, Deadline deadline) {
+                                  const Installation& installation, Deadline deadline) {
+    const Description description = WorkerProcess(target, {}).describe();
     const Confirmer confirmer{target, description, installation, deadline};
     std::vector<Confirmation> confirmations(failures.size());
-    std::atomic<size_t> next = 0;
-    const auto work = [&] {
-        for (size_t i = next++; i < failures.size(); i = next++) {
-            const Result& result = failures[i];
-            confirmations[i] = seconds_until(deadline) <= 0     ? Confirmation{Verdict::not_tried, result}
-                               : result.outcome.company.empty() ? confirmer.by_reproducer(result)
-                                                                : confirmer.by_company(result);
-        }
-    };
-    std::vector<std::future<void>> threads;
-    // On a GPU too, since most of a reproducer's time is its start.
-    for (size_t i = 0; i < std::min<size_t>(usable_cores(), 8); ++i)
-        threads.push_back(std::async(std::launch::async, work));
-    for (auto& thread : threads) thread.get();
+    // On a GPU too, since most of a program's time is its start.
+    for_each_in_parallel(failures.size(), [&](size_t i) {
+        const Result& result = failures[i];
+        confirmations[i] = seconds_until(deadline) <= 0     ? Confirmation{Confirmation::Verdict::not_tried, result}
+                           : result.outcome.company.empty() ? confirmer.by_reproducer(result)
+                                                            : confirmer.by_company(result);
+    });
     return confirmations;
 }
 

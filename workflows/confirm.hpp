@@ -23,13 +23,12 @@ struct Confirmation {
     std::string text(const TargetName& target) const;
 };
 
-/// The failures that stand for all of a run's, worst first. A reproducer checks a result and not where it was
+/// The simplest failure of each of a run's defects, worst first. A replay checks a result and not where it was
 /// computed, so fallbacks are not among them.
 std::vector<Result> failures_to_confirm(const StoredRun& run);
 
-/// Runs the standalone reproducer of each failure. `description` is that of the run that they are from.
+/// Runs each failure in the worker's replay program.
 std::vector<Confirmation> confirm(const std::vector<Result>& failures, const Target& target,
-                                  const Description& description, const Installation& installation,
-                                  Deadline deadline = Deadline::max());
+                                  const Installation& installation, Deadline deadline = Deadline::max());
 
 }  // namespace bcast

@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 
+#include "reports/verdict_text.hpp"
 #include "semantics/case_id.hpp"
 #include "store/backend_ops_import.hpp"
 #include "store/listing_import.hpp"
@@ -72,7 +73,9 @@ std::string import_file(const Path& file, const Path& out, const std::string& co
         RunWriter writer(out / import.record.target.text(), import.record);
         for (const Result& result : import.results) writer.add(result);
         const StoredRun run = writer.finish(RunState::imported);
-        write_reports(assess(run, writer.table, {}, installation));
+        Assessment assessment = assess(run, writer.table, {}, installation);
+        seek_defects(assessment, {});
+        write_reports(assessment);
         message += fmt::format("{}: {}\nReport: {}\n", run.record.target.text(), counts_text(writer.table.counts()),
                                (run.folder / "report.md").string());
     }

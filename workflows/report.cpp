@@ -11,10 +11,12 @@
 #include "reports/markdown.hpp"
 #include "reports/page.hpp"
 #include "reports/target_report.hpp"
+#include "reports/verdict_text.hpp"
 #include "store/merge.hpp"
 #include "support/error.hpp"
 #include "support/text.hpp"
 #include "workflows/run.hpp"
+#include "workflows/stored_defects.hpp"
 
 namespace bcast {
 namespace {
@@ -56,6 +58,20 @@ Gathered gather(const std::vector<StoredRun>& runs, const Path& out, bool brief)
     return {merged.run, std::move(results), lock_folder(folder)};
 }
 
+/// Empty if no target is a release.
+std::string history_of(const std::vector<TargetResults>& targets) {
+    std::map<std::pair<std::string, std::string>, History> lines;
+    for (const TargetResults& target : targets) {
+        const TargetName& name = target.record.target;
+        if (!name.release.empty() && target.results.checked() > 0)
+            lines[{name.engine, name.device}].releases.push_back({name, target.results, target.explanation});
+    }
+    std::vector<History> histories;
+    histories.reserve(lines.size());
+    for (const auto& [line, history] : lines) histories.push_back({history.releases, lifetimes_in(history.releases)});
+    return histories.empty() ? "" : history_markdown(histories);
+}
+
 }  // namespace
 
 std::string publish(const PublishOptions& options, const Installation& installation) {
@@ -72,16 +88,24 @@ std::string publish(const PublishOptions& options, const Installation& installat
                                      (out / "README.md").string()));
     }
     std::deque<Gathered> gathered;
+    std::deque<Assessment> assessments;
     std::vector<TargetResults> targets;
     std::string summary = table_head({"Target", "Suites", "Results", "Gate"});
     std::string message;
     for (const auto& [name, its_runs] : runs) {
+        std::vector<const StoredRun*> parts;
+        for (const StoredRun& run : its_runs) parts.push_back(&run);
+        const DefectList stored = stored_defects(parts);
         const Gathered& each = gathered.emplace_back(gather(its_runs, out, options.brief));
         const Path folder = out / name.text();
-        const Assessment assessment =
-            assess(each.run, each.results, load_baseline(options.expected, name), installation);
-        std::vector<Finding> findings = options.brief ? findings_in(each.results) : write_reports(assessment);
-        if (options.brief) write_file(folder / "report.md", target_report(assessment, findings, false));
+        Assessment& assessment = assessments.emplace_back(
+            assess(each.run, each.results, load_baseline(options.expected, name), installation));
+        seek_defects(assessment, {nullptr, {}, "no engine runs for a report"}, stored);
+        if (options.brief) {
+            write_file(folder / "report.md", target_report(assessment, kernels_in(each.results), false));
+        } else {
+            write_reports(assessment);
+        }
         const RunRecord& record = each.run.record;
         const char* part = record.filter.empty() ? "" : ", filtered";
         summary += table_row({fmt::format("[{0}]({0}/report.md)", name.text()),
@@ -91,22 +115,22 @@ std::string publish(const PublishOptions& options, const Installation& installat
             fmt::format("{}: {}. {}\n", name.text(), counts_text(each.results.counts()), verdict_text(assessment));
         if (each.results.size() == 0) continue;
         write_file(folder / "ops.md", ops_markdown(targets.emplace_back(TargetResults{
-                                          record, each.results, std::move(findings), assessment.expected_option})));
+                                          record, each.results, assessment.explanation, assessment.expected_option})));
         if (!options.brief) write_backend_ops(folder / "test-backend-ops.csv", name, each.results);
     }
     auto page = std::async(std::launch::async, [&] {
         write_file(out / "index.html", html_page(targets, read_text(installation.templates() / "page.html.in")));
     });
-    const std::string history = history_markdown(targets);
+    const std::string history = history_of(targets);
     page.get();
     if (!history.empty()) write_file(out / "history.md", history);
     write_file(
         out / "README.md",
         fmt::format(
-            "{}\nA cell links to its findings. [index.html](index.html) has heat maps of the shapes.{}\n\n{}\n## "
+            "{}\nA cell links to its defects. [index.html](index.html) has heat maps of the shapes.{}\n\n{}\n## "
             "Targets\n\n{}",
             index_title,
-            history.empty() ? "" : " [history.md](history.md) has each finding's first bad and first good release.",
+            history.empty() ? "" : " [history.md](history.md) has each defect's first bad and first good release.",
             matrix_markdown(targets), summary));
     return message +
            fmt::format("Matrix: {}\nPage: {}\n", (out / "README.md").string(), (out / "index.html").string()) +

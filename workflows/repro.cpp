@@ -2,184 +2,18 @@
 
 #include <fmt/format.h>
 
-#include "reports/markdown.hpp"
+#include "defects/defects_file.hpp"
+#include "reports/reproducer.hpp"
+#include "reports/ticket.hpp"
 #include "runners/protocol/onnx_writer.hpp"
 #include "semantics/case_id.hpp"
+#include "semantics/cause.hpp"
 #include "support/error.hpp"
 #include "support/text.hpp"
+#include "workflows/stored_defects.hpp"
 
 namespace bcast {
 namespace {
-
-/// The trials that ran on the same net as the one that failed, up to that one.
-std::vector<Trial> trials_to_replay(const TrialSeries& series, const Outcome& outcome) {
-    const bool says_which = is_silently_wrong(outcome.status);
-    const int last = says_which ? std::min(noted_trial(outcome), series.size() - 1) : series.size() - 1;
-    std::vector<Trial> trials;
-    for (int index = 0; index <= last; ++index) {
-        Trial trial = series[index];
-        if (!trials.empty() && !have_same_constants(trials.back().graph, trial.graph)) {
-            if (!says_which) break;
-            trials.clear();
-        }
-        trials.push_back(std::move(trial));
-    }
-    return trials;
-}
-
-std::string_view type_in_program(Type type) {
-    return type == Type::boolean ? "boolean" : info(type).name;
-}
-
-std::string data_file(size_t run, std::string_view role, size_t position) {
-    return fmt::format("test_data_set_{}/{}_{}.pb", run, role, position);
-}
-
-std::string constant_file(const std::string& name) {
-    return "constants/" + name + ".pb";
-}
-
-/// Writes a tensor's file, and returns the C++ that loads it.
-std::string stored(const Path& folder, const std::string& file, std::string_view name, const Tensor& tensor) {
-    write_file(folder / file, onnx_tensor(name, tensor));
-    return fmt::format(R"(load("{}", "{}", {}, {{{}}}))", file, name, type_in_program(tensor.type),
-                       fmt::join(tensor.shape, ", "));
-}
-
-std::string store_runs(const Path& folder, const std::vector<Trial>& trials) {
-    std::string statements;
-    for (size_t run = 0; run < trials.size(); ++run) {
-        const Trial& trial = trials[run];
-        std::vector<std::string> inputs;
-        for (const NamedTensor& input : trial.graph.inputs) {
-            inputs.push_back(stored(folder, data_file(run, "input", inputs.size()), input.name, input.tensor));
-        }
-        statements += fmt::format("    output = engine.run({{{}}});\n", join(inputs, ",\n                         "));
-        if (!trial.expected) continue;
-        const std::string expected =
-            stored(folder, data_file(run, "output", 0), output_name, reference(*trial.expected));
-        statements += fmt::format("    if (!matches(output, {})) return 1;\n", expected);
-    }
-    return statements;
-}
-
-std::string program_for(const Path& folder, const std::vector<Trial>& trials, const Target& target,
-                        const Installation& installation) {
-    const Trial& trial = trials.front();
-    const Case& item = *trial.item;
-    const Path engine_part = target.worker.parent_path() / "reproducer.cpp.in";
-    if (!exists(engine_part)) return {};
-    std::vector<std::string> operands;
-    for (const std::string& name : find_named(trial.graph.nodes, subject_name)->inputs)
-        operands.push_back('"' + name + '"');
-    std::string program = replace_all(read_text(installation.templates() / "reproducer.cpp.in"), "@ENGINE@",
-                                      trim(read_text(engine_part)));
-    // For an engine that reads no ONNX.
-    std::vector<std::string> nodes;
-    std::vector<std::string> constants;
-    for (const Node& node : trial.graph.nodes)
-        nodes.push_back(fmt::format(R"({{"{}", "{}", "{}"}})", node.name, node.op, join(node.inputs, R"(", ")")));
-    for (const NamedTensor& constant : trial.graph.constants) {
-        if (program.find("@CONSTANTS@") != std::string::npos)
-            constants.push_back(stored(folder, constant_file(constant.name), constant.name, constant.tensor));
-    }
-    const std::vector<std::pair<std::string, std::string>> blanks{
-        {"@NODES@", join(nodes, ", ")},
-        {"@CONSTANTS@", join(constants, ", ")},
-        {"@OUTPUT_TYPE@", std::string(type_in_program(trial.graph.output_type))},
-        {"@RUNS@", std::string(trim(store_runs(folder, trials)))},
-        {"@VALID@", trial.expected ? "true" : "false"},
-        {"@TOLERANCE@",
-         fmt::format("{}, {}, {}", trial.tolerance.ulps, info(trial.tolerance.type).digits, trial.tolerance.floor)},
-        {"@DEVICE@", target.name.device},
-        {"@OP@", std::string(item.op->name)},
-        {"@OPERANDS@", join(operands, ", ")},
-    };
-    for (const auto& [blank, text] : blanks) program = replace_all(program, blank, text);
-    for (const KeyInfo& key : key_table())
-        program = replace_all(program, fmt::format("@{}@", key.name), item.key(key.name));
-    return program;
-}
-
-/// The same blanks for the prebuilt program, with the files that `program_for` wrote.
-std::string replay_plan(const std::vector<Trial>& trials, const Target& target) {
-    const Trial& trial = trials.front();
-    const auto tensor_line = [](const std::string& role, const std::string& file, std::string_view name, Type type,
-                                const Shape& shape) {
-        return fmt::format("{} {} {} {} {}\n", role, file, name, info(type).onnx_code, fmt::join(shape, " "));
-    };
-    std::string plan = fmt::format(
-        "DEVICE {}\nOP {}\nOUTPUT_TYPE {}\nVALID {:d}\nTOLERANCE {} {} {}\nRUNS {}\noperands {}\n", target.name.device,
-        trial.item->op->name, info(trial.graph.output_type).onnx_code, trial.expected.has_value(), trial.tolerance.ulps,
-        info(trial.tolerance.type).digits, trial.tolerance.floor, trials.size(),
-        join(find_named(trial.graph.nodes, subject_name)->inputs, " "));
-    for (const KeyInfo& key : key_table()) plan += fmt::format("{} {}\n", key.name, trial.item->key(key.name));
-    for (const Node& node : trial.graph.nodes)
-        plan += fmt::format("node {} {} {}\n", node.name, node.op, join(node.inputs, " "));
-    for (const auto& [name, tensor] : trial.graph.constants)
-        plan += tensor_line("constant", constant_file(name), name, tensor.type, tensor.shape);
-    for (size_t run = 0; run < trials.size(); ++run) {
-        size_t position = 0;
-        for (const auto& [name, tensor] : trials[run].graph.inputs)
-            plan += tensor_line(fmt::format("input{}", run), data_file(run, "input", position++), name, tensor.type,
-                                tensor.shape);
-        if (const auto& expected = trials[run].expected)
-            plan += tensor_line(fmt::format("output{}", run), data_file(run, "output", 0), output_name, expected->type,
-                                expected->shape);
-    }
-    return plan;
-}
-
-std::string build_script(const Target& target) {
-    const std::string listed = read_text(target.worker.parent_path() / "compile-flags.txt");
-    std::vector<std::string> flags;
-    for (const std::string_view flag : lines_of(listed)) {
-        if (!flag.empty()) flags.push_back(shell_word(flag));
-    }
-    return fmt::format(
-        "#!/bin/sh\n# Builds the program against the library that failed, and runs it under any command that is "
-        "given.\n"
-        "set -e\ncd \"$(dirname \"$0\")\"\n\"${{CXX:-c++}}\" -std=c++17 repro.cpp -o repro \\\n    {} || exit "
-        "125\nexec \"$@\" ./repro\n",
-        join(flags, " \\\n    "));
-}
-
-std::string bug_report(const Failure& failure, const Trial& trial, const Description& description,
-                       const std::string& program) {
-    const Case& item = *trial.item;
-    std::vector<std::string> shapes;
-    for (const Operand& operand : item.operands) shapes.push_back(fmt::format("[{}]", fmt::join(operand.shape, ",")));
-    std::string text = fmt::format("# {} of {} {}: {}\n\n", item.op->onnx_name, info(item.type()).name,
-                                   join(shapes, " and "), info(failure.outcome.status).words);
-    for (const auto& [name, value] : description) {
-        if (name != fingerprint_entry) text += fmt::format("- {}: {}\n", capitalised(name), code(value));
-    }
-    text += fmt::format("- Case: {}\n\n## Graph\n\n```\n", code(to_id(failure.item)));
-    for (const auto& [role, tensors] :
-         {std::pair("input", &trial.graph.inputs), std::pair("constant", &trial.graph.constants)}) {
-        for (const NamedTensor& each : *tensors)
-            text += fmt::format("{} {}: {} [{}]\n", role, each.name, info(each.tensor.type).name,
-                                fmt::join(each.tensor.shape, ","));
-    }
-    for (const Node& node : trial.graph.nodes)
-        text += fmt::format("{} = {}({})\n", &node == &trial.graph.nodes.back() ? output_name : node.name, node.op,
-                            join(node.inputs, ", "));
-    text += "```\n\n## Expected\n\n";
-    text +=
-        trial.expected
-            ? fmt::format("An output of shape `[{}]` with the values of `output_0.pb`, by ONNX's broadcasting rule.\n",
-                          fmt::join(trial.expected->shape, ","))
-            : "An error: these shapes cannot be broadcast together.\n";
-    text += fmt::format("\n## Actual\n\n{}: {}\n\n## To reproduce\n\n", capitalised(info(failure.outcome.status).words),
-                        code(failure.outcome.detail));
-    if (program.empty()) return text + "Run the attached `model.onnx` on the inputs in the `test_data_set` folders.\n";
-    text += "Build this program and run it beside the attached files. It exits with 0 only if the result is right.";
-    if (failure.outcome.status == Status::unstable)
-        text += " The fault is in the use of memory, so run it under valgrind.";
-    if (failure.outcome.status == Status::fallback)
-        text += " Here the values are right; it prints where the engine computed them.";
-    return text + fmt::format("\n\n<details><summary>repro.cpp</summary>\n\n```cpp\n{}```\n\n</details>\n", program);
-}
 
 /// Data of an earlier reproducer would be taken for this one's, and a user's own files must not be replaced.
 void make_room(const Path& folder) {
@@ -193,29 +27,194 @@ void make_room(const Path& folder) {
             throw InputError(fmt::format("{} has been edited; choose another --out", (folder / file).string()));
     }
     for (int run = 0; remove_all(folder / fmt::format("test_data_set_{}", run)) > 0;) ++run;
-    for (const char* file : {"repro.cpp", "repro", "run.sh", "constants"}) remove_all(folder / file);
+    for (const char* file : {"repro.cpp", "repro", "run.sh", "constants", "data"}) remove_all(folder / file);
 }
+
+std::string build_script(const Target& target) {
+    const std::string listed = read_text(target.worker.parent_path() / "compile-flags.txt");
+    std::vector<std::string> flags;
+    for (const std::string_view flag : lines_of(listed)) {
+        // A library's file name has its version, which changes during a bisection.
+        const Path unversioned = flag.substr(0, flag.starts_with('/') ? flag.rfind(".so") + 3 : 0);
+        if (!flag.empty()) flags.push_back(shell_word(is_regular_file(unversioned) ? unversioned.native() : flag));
+    }
+    return fmt::format(
+        "#!/bin/sh\n# Builds the program against the library that failed, and runs it under any command that is "
+        "given.\n"
+        "# Exits with 0 if the fault is gone, 1 if it is there, and 125 if that cannot be told. In the engine's "
+        "checkout:\n"
+        "#   git bisect run sh -c 'cmake --build build || exit 125; /path/to/run.sh'\n"
+        "cd \"$(dirname \"$0\")\" || exit 125\n\"${{CXX:-c++}}\" -std=c++17 repro.cpp -o repro \\\n    {} || exit 125\n"
+        "timeout 300 \"$@\" ./repro\ncase $? in\n    0) exit 0 ;;\n    125 | 126 | 127) exit 125 ;;\n    *) exit 1 "
+        ";;\nesac\n",
+        join(flags, " \\\n    "));
+}
+
+void write_onnx_data(const Path& folder, const std::vector<Trial>& trials) {
+    for (size_t run = 0; run < trials.size(); ++run) {
+        const Path set = folder / fmt::format("test_data_set_{}", run);
+        size_t position = 0;
+        for (const auto& [name, tensor] : trials[run].graph.inputs)
+            write_file(set / fmt::format("input_{}.pb", position++), onnx_tensor(name, tensor));
+        if (trials[run].expected)
+            write_file(set / "output_0.pb", onnx_tensor(output_name, reference(*trials[run].expected)));
+    }
+}
+
+class Reproduction {
+public:
+    Reproduction(Target target, const ReproOptions& options)
+        : target_(std::move(target)),
+          options_(options),
+          judge_(target_, options.run.worker, true),
+          description_(judge_.identify()),
+          baseline_(load_baseline(options.expected, target_.name)) {
+        for (const TargetName& release : releases_in(options.expected, target_.name))
+            releases_.emplace_back(release.version, load_baseline(options.expected, release));
+    }
+
+    std::string of_case(const Case& asked) {
+        const Result result{to_id(asked), failure_of(asked), as_run_text(asked, target_.min_rank),
+                            std::string(loose_cases)};
+        ResultTable table;
+        table.add(result);
+        const Knowledge known{baseline_.defects(), {no_defect}, {no_defect}};
+        const Defect defect = explain_failures(table, known, {&target_, options_.run}, [&](const Rows&) {
+                                  return std::map<Row, Result>{{0, result}};
+                              }).list.defects.at(0);
+        if (options_.keeps_case || defect.witness.empty() || defect.witness == result.id)
+            return write(defect, result.id, result.outcome, folder_for(defect));
+        const Outcome shown = judge_.judge(parse_case(defect.witness));
+        if (shown.status != result.outcome.status) return write(defect, result.id, result.outcome, folder_for(defect));
+        return fmt::format("Shrunk from {}\n", result.id) + write(defect, defect.witness, shown, folder_for(defect));
+    }
+
+    std::string of_defect(const std::string& id) {
+        std::vector<Defect> defects = baseline_.defects();
+        if (const auto found = read_defects(options_.results / target_.name.text()))
+            defects.insert(defects.begin(), found->defects.begin(), found->defects.end());
+        std::vector<std::string> ids;
+        for (const Defect& defect : defects) {
+            if (defect.id == id)
+                return write(defect, defect.witness, failure_of(parse_case(defect.witness)), folder_for(defect));
+            ids.push_back(defect.id);
+        }
+        if (ids.empty())
+            throw InputError(fmt::format("'{}' is no case id or folder, and {} has no known defect", one_line(id, 80),
+                                         target_.name.text()));
+        throw unknown_name("defect", id, ids);
+    }
+
+    std::string of_all(const DefectList& list, const Path& out) {
+        std::string message;
+        for (const Defect& defect : list.defects) {
+            if (is_missing_feature(defect.status)) continue;
+            const Outcome outcome = defect.witness.empty() ? Outcome() : judge_.judge(parse_case(defect.witness));
+            message +=
+                outcome.status == defect.status
+                    ? write(defect, defect.witness, outcome, out / defect.id)
+                    : fmt::format("{}: no ticket, since its witness does not fail so by itself here\n", defect.id);
+        }
+        return message;
+    }
+
+private:
+    Path folder_for(const Defect& defect) const {
+        return options_.out.empty() ? Path("repro") / target_.name.text() / defect.id : options_.out;
+    }
+
+    Outcome failure_of(const Case& item) {
+        require_memory_for(item, options_.run);
+        const Outcome outcome = judge_.judge(item);
+        if (outcome.status == Status::pass)
+            throw InputError(
+                fmt::format("{} passes on {}, so there is nothing to reproduce", to_id(item), target_.name.text()));
+        if (is_left_out(outcome.status)) throw Unavailable(outcome.detail);
+        return outcome;
+    }
+
+    /// A release is right if it passes the first of the defect's recorded cases.
+    ReleasesKnown releases_of(const Defect& defect) const {
+        constexpr size_t most_compared = 20;
+        std::vector<std::string> ids{defect.witness};
+        baseline_.record.for_each([&](const std::string& id, const Recorded& recorded) {
+            if (recorded.defect == defect.id && ids.size() < most_compared) ids.push_back(id);
+        });
+        ReleasesKnown known;
+        for (const auto& [version, baseline] : releases_) {
+            size_t recorded = 0;
+            size_t passed = 0;
+            size_t same = 0;
+            for (const std::string& id : ids) {
+                const Recorded* outcome = baseline.record.find(id);
+                recorded += outcome != nullptr ? 1 : 0;
+                passed += outcome != nullptr && outcome->statuses == only(Status::pass) ? 1 : 0;
+                same += outcome != nullptr && outcome->defect == defect.id ? 1 : 0;
+            }
+            if (same > 0) known.bad.push_back(version);
+            if (recorded > 0 && passed == recorded) known.good.push_back(version);
+        }
+        return known;
+    }
+
+    std::string write(const Defect& defect, const std::string& id, const Outcome& outcome, const Path& folder) const {
+        const Staging staging(id, outcome, target_.min_rank, description_);
+        make_room(folder);
+        write_onnx_data(folder, staging.trials);
+        const Path engine_part = target_.worker.parent_path() / "reproducer.cpp.in";
+        const ProgramTemplate engine(exists(engine_part) ? read_text(engine_part) : "");
+        const Reproducer reproducer =
+            engine.has("run") ? reproducer_for(staging, target_.name, engine, defect.title) : Reproducer();
+        if (engine.has("run")) {
+            write_file(folder / "repro.cpp", reproducer.program);
+            for (const auto& [file, tensor] : reproducer.files)
+                write_file(folder / file, {reinterpret_cast<const char*>(tensor.data.get()), tensor.bytes().size()});
+            write_file(folder / "run.sh", build_script(target_));
+            permissions(folder / "run.sh", std::filesystem::perms::owner_exec, std::filesystem::perm_options::add);
+        }
+        write_file(folder / "bug-report.md",
+                   ticket_for(defect, staging, description_, releases_of(defect), reproducer.program));
+        write_file(folder / "model.onnx", onnx_model({&staging.trials.front(), 1}));
+        return fmt::format("{}  {}: {}\n  {}: {}\n  Bug report: {}\n", id, info(outcome.status).name,
+                           one_line(outcome.detail, 160), defect.id, one_line(defect.title, 200),
+                           (folder / "bug-report.md").string()) +
+               (engine.has("run")
+                    ? fmt::format("  Build and run the program: {}\n", shell_word((folder / "run.sh").string()))
+                    : "");
+    }
+
+    Target target_;
+    const ReproOptions& options_;
+    BatchJudge judge_;
+    Description description_;
+    Baseline baseline_;
+    std::vector<std::pair<std::string, Baseline>> releases_;
+};
 
 }  // namespace
 
-std::string write_reproducer(const Path& folder, const Failure& failure, const Target& target,
-                             const Description& description, const Installation& installation) {
-    const TypeInfo* precision = find_named(type_table, entry_in(description, precision_entry));
-    const TrialSeries series(as_run(failure.item, target.min_rank), to_id(failure.item),
-                             precision != nullptr ? precision->type : Type::f64);
-    const std::vector<Trial> trials = trials_to_replay(series, failure.outcome);
-    make_room(folder);
-    const std::string program = program_for(folder, trials, target, installation);
-    if (program.empty()) {
-        store_runs(folder, trials);
-    } else {
-        write_file(folder / "repro.cpp", program);
-        write_file(folder / "run.sh", build_script(target));
-        permissions(folder / "run.sh", std::filesystem::perms::owner_exec, std::filesystem::perm_options::add);
+std::string repro(const ReproOptions& options, const Installation& installation) {
+    const std::vector<Target> targets = installation.targets();
+    if (!is_directory(Path(options.what))) {
+        const bool is_case = options.what.find('/') != std::string::npos;
+        const std::optional<Case> item = is_case ? std::optional(parse_case(options.what)) : std::nullopt;
+        if (options.target.empty()) throw InputError("--target is required for a case or a defect");
+        Reproduction reproduction(target_named(targets, options.target), options);
+        return item ? reproduction.of_case(*item) : reproduction.of_defect(lower(options.what));
     }
-    write_file(folder / "bug-report.md", bug_report(failure, trials.back(), description, program));
-    write_file(folder / "model.onnx", onnx_model({&trials.front(), 1}));
-    return replay_plan(trials, target);
+    std::string message;
+    for (const StoredRun& run : find_runs(options.what)) {
+        const std::string name = run.record.target.text();
+        if (!run.record.has_results() ||
+            (!options.target.empty() && target_named(targets, options.target).name != run.record.target))
+            continue;
+        if (run.record.state == RunState::imported)
+            throw InputError(fmt::format("{} holds imported results, whose target cannot run", run.folder.string()));
+        message += Reproduction(target_named(targets, name), options)
+                       .of_all(explain_stored(std::array{&run}, read_results(run)).list,
+                               (options.out.empty() ? "repro" : options.out) / name);
+    }
+    return message.empty() ? "There is no defect to reproduce.\n" : message;
 }
 
 }  // namespace bcast

@@ -1,14 +1,23 @@
 #pragma once
 
-#include "defects/shrink.hpp"
+#include "defects/defect.hpp"
+#include "runners/supervisor/supervisor.hpp"
 #include "workflows/installation.hpp"
 
 namespace bcast {
 
-/// Writes a folder that shows a failure with nothing from bcast: the model and its data in ONNX's test layout, a C++
-/// program with a script that builds and runs it, and a bug report. Returns the replay.txt with which the worker's
-/// prebuilt program does the same.
-std::string write_reproducer(const Path& folder, const Failure& failure, const Target& target,
-                             const Description& description, const Installation& installation);
+struct ReproOptions {
+    std::string what;  ///< A case's id, a defect's, or a folder of results for all its defects.
+    std::string target;
+    Path results;  ///< Where a defect is sought before the expected file.
+    Path out;
+    Path expected;
+    bool keeps_case = false;
+    RunOptions run;
+};
+
+/// Writes a folder for each failure that shows it with nothing from bcast: the model and its data in ONNX's test
+/// layout, a C++ program with a script that builds and runs it, and a bug report. Says what it wrote.
+std::string repro(const ReproOptions& options, const Installation& installation);
 
 }  // namespace bcast

@@ -5,11 +5,15 @@
 #include <algorithm>
 #include <future>
 
+#include "defects/defects_file.hpp"
+#include "reports/defect_text.hpp"
 #include "reports/junit.hpp"
 #include "reports/listing.hpp"
 #include "reports/target_report.hpp"
+#include "reports/verdict_text.hpp"
 #include "support/hash.hpp"
 #include "support/text.hpp"
+#include "workflows/stored_defects.hpp"
 
 namespace bcast {
 
@@ -86,33 +90,63 @@ Assessment assess(const StoredRun& run, const ResultTable& results, Baseline bas
         baseline.outdated.push_back(suite.name);
     }
     const std::string option = expected_option(baseline, installation);
-    Assessment assessment{run, results, std::move(baseline), {}, option};
-    if (run.record.state == RunState::imported) {
-        assessment.verdict.allowed.assign(results.size(), only(Status::pass));
-    } else {
-        assessment.verdict = gate(results, assessment.baseline.expected, suite_membership(installation.suites()));
-    }
+    // The gate does not judge imported results.
+    const bool is_imported = run.record.state == RunState::imported;
+    Assessment assessment{run, results, is_imported ? Baseline() : std::move(baseline), option};
+    assessment.verdict = gate(results, assessment.baseline, suite_membership(installation.suites()));
+    if (is_imported) assessment.verdict.deviations = {};
     return assessment;
 }
 
-std::vector<Finding> write_reports(const Assessment& assessment) {
-    const Path& folder = assessment.run.folder;
-    auto lists = std::async(std::launch::async, [&] {
-        if (assessment.run.record.has_results())
-            write_listing(folder / "listing.md", assessment.run.record, assessment.results);
-        if (assessment.run.record.state != RunState::imported) write_file(folder / "junit.xml", junit_xml(assessment));
+void seek_defects(Assessment& assessment, EngineAtHand engine, const DefectList& stored) {
+    const Verdict& verdict = assessment.verdict;
+    const RunState state = assessment.run.record.state;
+    if (state == RunState::imported) {
+        engine = {nullptr, {}, "the results are imported"};
+    } else if (state == RunState::partial) {
+        engine = {nullptr, {}, "the run did not finish"};
+    } else if (!engine.options.worker.wrap.empty()) {
+        engine = {nullptr, {}, "experiments take too long under --wrap"};
+    } else if (engine.target != nullptr && verdict.deviation_count() == 0 &&
+               assessment.baseline.expected.record.empty() && !assessment.baseline.expected.sections.empty()) {
+        engine = {nullptr, {}, "an expected file of format 1 accounts for the failures; bless it to find its defects"};
+    }
+    assessment.explanation =
+        explain_stored(std::array{&assessment.run}, assessment.results, verdict.known, stored, engine);
+    if (verdict.deviation_count() > 0)
+        assessment.changes = changes_in(assessment.results, assessment.baseline, verdict, assessment.explanation);
+}
+
+void write_reports(const Assessment& assessment) {
+    const StoredRun& run = assessment.run;
+    const Explanation& explanation = assessment.explanation;
+    const auto defect_of = [&](Row row) {
+        const DefectNumber number = explanation.defect_of[row];
+        return number == no_defect ? std::string_view() : std::string_view(explanation.list.defects[number].id);
+    };
+    auto column = std::async(std::launch::async, [&] {
+        for (Row row = 0; row < assessment.results.size(); ++row) {
+            if (assessment.results.kind(row).defect != defect_of(row)) return write_defect_column(run, defect_of);
+        }
     });
-    std::vector<Finding> findings = findings_in(assessment.results);
-    const std::string report = target_report(assessment, findings);
-    lists.get();
-    write_file(folder / "report.md", report);
-    return findings;
+    if (run.record.has_results()) write_listing(run.folder / "listing.md", run.record, assessment.results);
+    if (run.record.state != RunState::imported) write_file(run.folder / "junit.xml", junit_xml(assessment));
+    const std::string report = target_report(assessment, kernels_in(assessment.results));
+    column.get();
+    if (run.record.has_results()) write_defects(run.folder, explanation.list);
+    write_file(run.folder / "report.md", report);
 }
 
 std::string summary_text(const Assessment& assessment, const Path& folder_to_bless) {
     std::string text = fmt::format("{}: {}\n{}\n", assessment.run.record.target.text(),
                                    counts_text(assessment.results.counts()), verdict_text(assessment));
     for (const std::string& remark : remarks(assessment)) text += remark + "\n";
+    constexpr size_t changes_shown = 12;
+    const DefectList& list = assessment.explanation.list;
+    const std::string changes = change_counts(assessment.changes);
+    if (!list.defects.empty() || !changes.empty())
+        text += defect_counts(list) + (changes.empty() ? ".\n" : "; " + changes + ":\n") +
+                change_lines(assessment.changes, changes_shown);
     return text + deviations_text(assessment, folder_to_bless);
 }
 

@@ -1,7 +1,6 @@
 #pragma once
 
-#include "defects/findings.hpp"
-#include "reports/assessment.hpp"
+#include "gate/assessment.hpp"
 #include "runners/supervisor/supervisor.hpp"
 #include "workflows/installation.hpp"
 
@@ -23,8 +22,11 @@ std::string expected_option(const Baseline& baseline, const Installation& instal
 Assessment assess(const StoredRun& run, const ResultTable& results, Baseline baseline,
                   const Installation& installation);
 
-/// Writes report.md, listing.md and junit.xml beside the results, and returns the findings.
-std::vector<Finding> write_reports(const Assessment& assessment);
+/// Finds the defects behind an assessment's failures. `stored` is what was found of them before.
+void seek_defects(Assessment& assessment, EngineAtHand engine, const DefectList& stored = {});
+
+/// Writes defects.json, report.md, listing.md and junit.xml beside the results, and their column of defects.
+void write_reports(const Assessment& assessment);
 
 /// The counts, the verdict and what to do next, for a terminal or a log.
 std::string summary_text(const Assessment& assessment, const Path& folder_to_bless);

@@ -27,7 +27,8 @@ ScannedTarget scan_target(const Target& target, const ModelCases& model, const R
     if (finished.run.record.state == RunState::partial) throw Interrupted();
     ScannedTarget scanned{target.name.text(), finished.run.record.reason, {}};
 
-    // A model's shapes are in no suite, so a failure is known if the rules of any suite foretell it.
+    // A model's shapes are in no suite, so a failure is known if a defect's condition or any rule of format 1 foretells
+    // it.
     std::vector<StatusSet> foretold(finished.results().size());
     for (const auto& [suite, section] : baseline.expected.sections) {
         const std::vector<uint32_t> firsts = first_matches(finished.results().cases(), section.expectations);
@@ -35,10 +36,15 @@ ScannedTarget scan_target(const Target& target, const ModelCases& model, const R
             if (firsts[row] < section.expectations.size()) foretold[row] |= section.expectations[firsts[row]].statuses;
         }
     }
+    const std::vector<Defect> defects = baseline.defects();
     ResultReader reader(finished.run);
-    for (const StatusSet statuses : foretold) {
+    for (Row row = 0; row < foretold.size(); ++row) {
         const Result& result = *reader.next();
-        scanned.cases[result.id] = {result.outcome, allows(statuses, result.outcome.status),
+        const Recorded* recorded = baseline.record.find(result.id);
+        const bool known = recorded != nullptr ? allows(recorded->statuses, result.outcome.status)
+                                               : allows(foretold[row], result.outcome.status) ||
+                                                     known_by_condition(defects, finished.results(), row) != no_defect;
+        scanned.cases[result.id] = {result.outcome, known,
                                     rerun_command(finished.run.record, expected_option, {&result, 1})};
     }
     return scanned;

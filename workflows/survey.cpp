@@ -8,11 +8,13 @@
 #include <thread>
 
 #include "reports/survey_report.hpp"
+#include "reports/verdict_text.hpp"
 #include "semantics/case_id.hpp"
 #include "support/error.hpp"
 #include "support/shell.hpp"
 #include "support/text.hpp"
 #include "workflows/confirm.hpp"
+#include "workflows/stored_defects.hpp"
 
 namespace bcast {
 namespace {
@@ -23,6 +25,9 @@ using Clock = std::chrono::steady_clock;
 constexpr double suites_until = 0.75;
 constexpr double confirming_until = 0.88;
 constexpr double repeating_until = 0.95;
+
+/// For the experiments on one suite's failures.
+constexpr double seeking_share = 0.08;
 
 constexpr int repeats = 2;
 constexpr uint64_t bare_cases = 200;
@@ -122,6 +127,20 @@ private:
         return finished;
     }
 
+    /// What earlier suites showed is known, so that one defect has one id and costs its experiments once.
+    void seek_defects_until(Assessment& assessment, size_t position, Deadline deadline) {
+        const Alarm alarm(deadline, options_.run.worker.interrupted);
+        EngineAtHand engine{&options_.targets[position], options_.run};
+        engine.options.worker.interrupted = &alarm.rang;
+        std::vector<const StoredRun*> earlier;
+        for (const StoredRun& run : runs_[position]) earlier.push_back(&run);
+        Knowledge& known = assessment.verdict.known;
+        add_stored_defects(known, assessment.results, stored_defects(earlier).defects);
+        for (const Row row : assessment.verdict.deviations[static_cast<size_t>(Deviation::new_failure)])
+            known.accounted[row] = known_by_condition(known.defects, assessment.results, row);
+        seek_defects(assessment, engine);
+    }
+
     void run_suite(size_t position, const std::string& wanted, Deadline deadline) {
         const Target& target = options_.targets[position];
         const std::string name = wanted == engines_own ? target.name.engine : wanted;
@@ -136,10 +155,12 @@ private:
         try {
             const auto start = Clock::now();
             const FinishedRun finished = run_until(target, selection, Path("suites") / row.suite, deadline);
-            const Assessment assessment =
+            Assessment assessment =
                 assess(finished.run, finished.results(), load_baseline(options_.expected, target.name), installation_);
-            write_reports(assessment);
             row.seconds = Seconds(Clock::now() - start).count();
+            seek_defects_until(assessment, position,
+                               std::min(at(confirming_until), Clock::now() + (at(seeking_share) - start_)));
+            write_reports(assessment);
             row.results = counts_text(finished.results().counts());
             row.gate = verdict_text(assessment);
             const bool complete = finished.run.record.state == RunState::complete;
@@ -174,8 +195,8 @@ private:
             return left.outcome.status < right.outcome.status;
         });
         const Target& target = options_.targets[position];
-        for (const Confirmation& each : confirm(failures, target, runs_[position].front().record.description,
-                                                installation_, is_past(deadline) ? start_ : deadline)) {
+        for (const Confirmation& each :
+             confirm(failures, target, installation_, is_past(deadline) ? start_ : deadline)) {
             confirmations_.push_back(each.text(target.name));
             if (each.verdict == Confirmation::Verdict::unconfirmed) statuses_.push_back(ExitStatus::not_as_expected);
         }

@@ -8,4 +8,4 @@ foreach(part ggml ggml-base)
     list(APPEND libraries "${${part}_library}")
 endforeach()
 bcast_add_worker(${ENGINE_NAME} WORKERS "${ENGINE_WORKERS}" LABEL ${ENGINE_LABEL}
-    SOURCES graph_builder.cpp runner.cpp INCLUDES "${includes}" LIBRARIES ${libraries} REPRODUCER reproducer.cpp.in REPLAY)
+    SOURCES graph_builder.cpp runner.cpp INCLUDES "${includes}" LIBRARIES ${libraries} REPRODUCER reproducer.cpp.in REPLAY replay.cpp)

@@ -5,6 +5,6 @@ if(NOT includes OR NOT library)
     message(FATAL_ERROR "${ENGINE_PATH} is not an install or build tree of ONNX Runtime")
 endif()
 bcast_add_worker(${ENGINE_NAME} WORKERS "${ENGINE_WORKERS}" LABEL ${ENGINE_LABEL}
-    SOURCES providers.cpp runner.cpp INCLUDES "${includes}" LIBRARIES "${library}" REPRODUCER reproducer.cpp.in REPLAY)
+    SOURCES providers.cpp runner.cpp INCLUDES "${includes}" LIBRARIES "${library}" REPRODUCER reproducer.cpp.in REPLAY replay.cpp)
 get_property(worker GLOBAL PROPERTY BCAST_LAST_WORKER)
 set_target_properties(${worker} PROPERTIES UNITY_BUILD ON)

@@ -44,7 +44,7 @@ endif()
 
 bcast_add_worker(${ENGINE_NAME} WORKERS "${ENGINE_WORKERS}" LABEL ${ENGINE_LABEL}
     SOURCES allocator.cpp cuda_lookup.cpp devices.cpp dump_labels.cpp launch_placement.cpp net.cpp release.cpp runner.cpp
-    INCLUDES ${includes} LIBRARIES ${libraries} REPRODUCER reproducer.cpp.in REPLAY)
+    INCLUDES ${includes} LIBRARIES ${libraries} REPRODUCER reproducer.cpp.in REPLAY replay.cpp)
 # One translation unit reads OpenCV's headers once, which matters with a worker for each release.
 get_property(worker GLOBAL PROPERTY BCAST_LAST_WORKER)
 set_target_properties(${worker} PROPERTIES UNITY_BUILD ON)

@@ -6,4 +6,4 @@ if(NOT library)
 endif()
 list(GET library 0 library)
 bcast_add_worker(${ENGINE_NAME} WORKERS "${ENGINE_WORKERS}" LABEL ${ENGINE_LABEL}
-    SOURCES runner.cpp LIBRARIES "${library}" REPRODUCER reproducer.cpp.in REPLAY)
+    SOURCES runner.cpp LIBRARIES "${library}" REPRODUCER reproducer.cpp.in REPLAY replay.cpp)

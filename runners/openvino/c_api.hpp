@@ -65,6 +65,8 @@ int ov_tensor_data(void* tensor, void** data);
 int ov_tensor_get_element_type(void* tensor, int* type);
 int ov_tensor_get_size(void* tensor, size_t* elements);
 int ov_tensor_get_shape(void* tensor, ov_shape* shape);
+int ov_tensor_set_shape(void* tensor, ov_shape shape);
+int ov_tensor_get_byte_size(void* tensor, size_t* bytes);
 int ov_shape_free(ov_shape* shape);
 }
 // NOLINTEND(readability-identifier-naming)

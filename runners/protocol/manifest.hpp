@@ -21,7 +21,7 @@ struct Target {
 constexpr std::string_view worker_file = "bcast-worker";
 constexpr std::string_view manifest_file = "targets.txt";
 
-/// A shipped runner's folder also has this: its reproducer, built to read the case from a file.
+/// A shipped runner's folder also has this: a program with nothing from bcast, which reads its case from files.
 constexpr std::string_view replay_file = "bcast-replay";
 
 std::string manifest_text(const Runner& runner, std::string_view label);

@@ -62,6 +62,10 @@ private:
                 journal_.append(fmt::format("{}\t{}\n", name, one_line(value, 400)));
             const Type precision = engine().traits.precision;
             if (precision != Type::f64) journal_.append(fmt::format("{}\t{}\n", precision_entry, info(precision).name));
+            const OutputLimits limits = engine().traits.limits;
+            if (limits.only_f32 || limits.at_least_2d)
+                journal_.append(fmt::format("{}\t{} {}\n", limits_entry, limits.only_f32 ? "f32" : "",
+                                            limits.at_least_2d ? "2d" : ""));
             append_fingerprint();
             journal_.append(fmt::format("version\t{}\t{}\n", runner_.version, protocol_version));
             // Last, since a build that dies on every net must still be described.

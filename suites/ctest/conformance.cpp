@@ -103,9 +103,12 @@ private:
     }
 
     void conclude(const StoredRun& run, const ResultTable& results, bool with_reports) const {
-        const Assessment assessment =
+        Assessment assessment =
             assess(run, results, load_baseline(options_.expected, target_.name), options_.installation);
-        if (with_reports) write_reports(assessment);
+        if (with_reports) {
+            seek_defects(assessment, {&target_});
+            write_reports(assessment);
+        }
         std::string summary = summary_text(assessment, report_folder());
         summary += fmt::format("Report: {}\n", (report_folder() / "report.md").string());
         const ExitStatus status = exit_status(assessment);

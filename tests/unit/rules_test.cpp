@@ -1,11 +1,9 @@
 #include "defects/findings.hpp"
-#include "gate/gate.hpp"
-#include "gate/revision.hpp"
 #include "rules/rule_parser.hpp"
 #include "semantics/case_id.hpp"
 #include "support/hash.hpp"
 #include "support/text.hpp"
-#include "tests/unit/helpers.hpp"
+#include "tests/unit/any_rule.hpp"
 
 namespace bcast::test {
 namespace {
@@ -27,6 +25,20 @@ TEST(Rules, MeanWhatTheySay) {
     EXPECT_FALSE(holds("via is layer", "add/f32/2/2"));
 }
 
+TEST(Rules, SpeakOfAnyOperandAndOfLaterShapes) {
+    for (const char* id : {"add/f32/matmul:2x2/const:2x1", "add/f32/const:2x1/matmul:2x2"}) {
+        EXPECT_TRUE(holds("an operand is from matmul and an operand is constant", id));
+        EXPECT_TRUE(holds("source of a is matmul and b is a column, in either order", id));
+    }
+    EXPECT_FALSE(holds("source of a is matmul and b is a column", "add/f32/const:2x1/matmul:2x2"));
+    EXPECT_FALSE(holds("source of a is matmul and b is a column, in either order", "add/f32/matmul:2x1/const:2x2"));
+    EXPECT_FALSE(holds("an operand is from conv", "add/f32/matmul:2x2/const:2x1"));
+    EXPECT_TRUE(holds("an operand has one element and type is unsigned", "max/u8/2/2/1x1"));
+    EXPECT_FALSE(holds("an operand is a scalar", "max/u8/2/2/1x1"));
+    EXPECT_FALSE(holds("ranks differ", "add/f32/2x2/2x2/then=2x2,2"));
+    EXPECT_TRUE(holds("ranks differ, in any run", "add/f32/2x2/2x2/then=2x2,2"));
+}
+
 TEST(Rules, MayHaveNoBreakSpaces) {
     EXPECT_EQ(to_text(parse_rule("\u00a0op\u00a0is\u00a0mul")), "op is mul");
 }
@@ -42,34 +54,6 @@ TEST(Rules, ShowWhereTheyAreWrong) {
         {"ranks differ adn op is add", "did you mean 'and'"},
         {std::string(20000, 'a'), "limit"}};
     for (const auto& entry : bad) EXPECT_MENTIONS(complaint([&] { parse_rule(entry.first); }), entry.second);
-}
-
-const CaseTable& mixed_table() {
-    static const CaseTable table = [] {
-        CaseTable made;
-        for (const SelectedCase& each : standard_cases()) {
-            if (hash_text(each.id) % 12 == 0) made.add(each.id);
-        }
-        return made;
-    }();
-    return table;
-}
-
-/// One to three conditions that some case meets.
-Rule any_rule() {
-    const CaseTable& table = mixed_table();
-    const auto row = static_cast<Row>(any_below(table.size()));
-    Conjunction conditions;
-    for (const size_t length = 1 + any_below(3); conditions.size() < length;) {
-        const Column& column = any_of(table.columns());
-        const Value& value = column.values[table.code(column, row)];
-        if (std::holds_alternative<std::monostate>(value) || column.values.size() < 2) continue;
-        const std::array relations{Relation::one_of, Relation::at_least, Relation::at_most};
-        conditions.push_back({column.property,
-                              column.property->kind == PropertyKind::number ? any_of(relations) : Relation::one_of,
-                              {value}});
-    }
-    return {{conditions}};
 }
 
 TEST(Rules, RoundTripAndSelectWhatTheyMatch) {
@@ -123,74 +107,6 @@ TEST(Mining, CoversNoiseExactly) {
     Groups groups(table.size());
     for (Row row = 0; row < table.size(); ++row) groups[row] = mix(1, row) % 40 == 0 ? 1 + mix(2, row) % 2 : 0;
     EXPECT_TRUE(is_exact(table, groups, exact_cover(table, groups)));
-}
-
-TEST(ExpectedFiles, RoundTripHoweverTheyAreSaved) {
-    for_all(100, [] {
-        Expected expected{{"# About this file"}, {}, {"# The end"}};
-        for (size_t count = any_below(5); count-- > 0;) {
-            StatusSet statuses = only(any_of(status_table).status);
-            statuses |= only(any_of(status_table).status);
-            expected.sections[any_below(2) == 0 ? "grid" : "mine"].expectations.push_back(
-                {statuses, any_rule(), "see #12: a bug", {"# Above"}});
-        }
-        if (any_below(2) == 0) expected.sections["mine"].edition = "0123abcd";
-        const std::string text = to_text(expected);
-        RC_ASSERT(to_text(parse_expected(text, "")) == text);
-        RC_ASSERT(to_text(parse_expected("\xEF\xBB\xBF" + replace_all(text, "\n", " \t\r\n\r\n"), "")) == text);
-    });
-}
-
-TEST(ExpectedFiles, NameTheLineOfAMistake) {
-    EXPECT_MENTIONS(complaint([] { parse_expected("[grid]\n\nwrong-vlaue: ranks differ", "cpu.txt"); }),
-                    "cpu.txt:3: unknown status 'wrong-vlaue'; did you mean 'wrong-value'");
-    EXPECT_MENTIONS(complaint([] { parse_expected("crash: ranks differ", "cpu.txt"); }),
-                    "cpu.txt:1: a rule belongs under");
-    EXPECT_MENTIONS(complaint([] { parse_expected("format 2", "cpu.txt"); }), "newer bcast");
-}
-
-TEST(Gate, IsStrictInBothDirections) {
-    const StatusSet pass = only(Status::pass);
-    EXPECT_EQ(deviation_of(Status::pass, pass), std::nullopt);
-    EXPECT_EQ(deviation_of(Status::unsupported, pass), Deviation::new_failure);
-    EXPECT_EQ(deviation_of(Status::unstable, pass), Deviation::new_failure);
-    EXPECT_EQ(deviation_of(Status::crash, only(Status::wrong_value)), Deviation::other_failure);
-    EXPECT_EQ(deviation_of(Status::pass, only(Status::wrong_value)), Deviation::unexpected_pass);
-    EXPECT_EQ(deviation_of(Status::crash, pass | only(Status::crash)), std::nullopt);
-}
-
-std::vector<StatusSet> outcomes_under(const CaseTable& table, const std::vector<Expectation>& expectations) {
-    std::vector<StatusSet> outcomes;
-    for (const uint32_t first : first_matches(table, expectations))
-        outcomes.push_back(first < expectations.size() ? expectations[first].statuses : only(Status::pass));
-    return outcomes;
-}
-
-TEST(Revision, RecordsWhatRanAndLeavesTheRest) {
-    for_all(40, [] {
-        const CaseTable& table = mixed_table();
-        const std::array statuses{Status::wrong_value, Status::crash, Status::pass};
-        const std::vector<Expectation> old{{only(any_of(statuses)), any_rule()}, {only(Status::crash), any_rule()}};
-        std::vector<StatusSet> wanted = outcomes_under(table, old);
-        std::vector<StatusSet> observed(table.size(), not_observed);
-        const Status status = any_of(statuses);
-        Rows changed = table.select(any_rule());
-        if (any_below(2) == 0) changed.resize(std::min<size_t>(changed.size(), 3));
-        for (const Row row : changed) wanted[row] = observed[row] = only(status);
-        RC_ASSERT(outcomes_under(table, revise(table, old, observed)) == wanted);
-    });
-}
-
-TEST(Revision, ChangesOneLineForOneCase) {
-    const CaseTable table = grid_table();
-    Expected expected = parse_expected("[grid]\ncrash: ranks differ  # bug 7\nwrong-value: shapes differ\n", "");
-    auto& rules = expected.sections["grid"].expectations;
-    std::vector<StatusSet> observed = outcomes_under(table, rules);
-    observed[table.select(rule_for_case("sum/f32/3x1/3/via=layer")).at(0)] = only(Status::pass);
-    rules = revise(table, rules, observed);
-    EXPECT_EQ(to_text(expected),
-              "format 1\n\n[grid]\npass: case is sum/f32/3x1/3/via=layer\ncrash: ranks differ  # bug 7\nwrong-value: "
-              "shapes differ\n");
 }
 
 }  // namespace

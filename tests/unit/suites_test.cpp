@@ -126,24 +126,12 @@ TEST(Imports, ReadBackTheCsvThatWasWritten) {
     std::filesystem::remove(scratch("ops.csv"));
 }
 
-/// What the expected file says of each op, on the suites that the published report names.
-std::map<const Op*, StatusCounts> expected_counts(const TargetName& target, const std::string& report) {
-    const Expected expected = load_baseline(root() / "expected", target).expected;
-    const size_t min_rank = target.engine == "opencv" && target.release[0] < 5 ? 2 : 0;
+/// The worst that the expected file allows, for each op.
+std::map<const Op*, StatusCounts> expected_counts(const TargetName& target) {
     std::map<const Op*, StatusCounts> counts;
-    const std::string suites(split(std::string_view(report).substr(report.find("- Suites: `")), '`')[1]);
-    for (const std::string_view name : split(suites, ',')) {
-        static std::map<std::pair<std::string, size_t>, CaseTable> tables;
-        const std::string suite(trim(name));
-        CaseTable& cases = tables[{suite, min_rank}];
-        for (const SelectedCase& each : cases.size() == 0 ? cases_of(suite) : std::vector<SelectedCase>())
-            cases.add(each.id, as_run_text(each.item, min_rank));
-        const auto& rules = expected.sections.at(suite).expectations;
-        const std::vector<uint32_t> firsts = first_matches(cases, rules);
-        for (Row row = 0; row < cases.size(); ++row)
-            ++counts[&cases.op(row)]
-                    [std::countr_zero(firsts[row] < rules.size() ? rules[firsts[row]].statuses : only(Status::pass))];
-    }
+    load_baseline(root() / "expected", target).record.for_each([&](const std::string& id, const Recorded& recorded) {
+        ++counts[find_named(op_table(), id.substr(0, id.find('/')))][std::countr_zero(recorded.statuses)];
+    });
     return counts;
 }
 
@@ -168,8 +156,7 @@ TEST(Published, MatrixIsInStepWithTheExpectedFiles) {
         ++targets;
         const TargetName target =
             TargetName::parse(relative(entry.path(), root() / "expected").replace_extension().string());
-        for (const auto& [op, counts] :
-             expected_counts(target, read_text(root() / "reports/published" / target.text() / "report.md"))) {
+        for (const auto& [op, counts] : expected_counts(target)) {
             const std::string cell = "[" + std::string(mark_for(counts).symbol) + "](" + target.text() + "/ops.md#" +
                                      std::string(op->name) + ")";
             EXPECT_NE(matrix.find(cell), std::string::npos)

@@ -1,4 +1,4 @@
-#include "reports/assessment.hpp"
+#include "reports/verdict_text.hpp"
 
 #include <fmt/core.h>
 
@@ -25,13 +25,6 @@ std::string tally(const Verdict& verdict, size_t kind) {
 
 const DeviationInfo& info(Deviation deviation) {
     return deviations[static_cast<size_t>(deviation)];
-}
-
-ExitStatus exit_status(const Assessment& assessment) {
-    const RunState state = assessment.run.record.state;
-    if (state == RunState::started || state == RunState::partial) return ExitStatus::interrupted;
-    if (assessment.verdict.deviation_count() > 0) return ExitStatus::not_as_expected;
-    return assessment.results.checked() == 0 ? ExitStatus::cannot_run : ExitStatus::as_expected;
 }
 
 std::string verdict_text(const Assessment& assessment) {
@@ -73,6 +66,9 @@ std::vector<std::string> remarks(const Assessment& assessment) {
     }
     if (const uint64_t skipped = count_of(assessment.results.counts(), Status::skipped))
         notes.push_back(counted(skipped, "case") + " did not run for lack of memory.");
+    if (assessment.verdict.by_condition > 0)
+        notes.push_back(fmt::format("Known defects account for {} that had never been recorded.",
+                                    counted(assessment.verdict.by_condition, "failure")));
     if (assessment.verdict.unsteady > 0)
         notes.push_back(counted(assessment.verdict.unsteady, "case") +
                         " known to be unstable may have any of several outcomes.");
@@ -98,6 +94,12 @@ std::string counts_text(const StatusCounts& counts) {
     return parts.empty() ? "no results" : join(parts, ", ");
 }
 
+std::string expectation_text(const Assessment& assessment, Row row) {
+    const std::string statuses = statuses_text(assessment.verdict.allowed[row]);
+    if (!allows(assessment.verdict.allowed[row], assessment.results.status(row))) return statuses;
+    return fmt::format("{} for another cause ({})", statuses, one_line(assessment.verdict.expected_cause(row), 80));
+}
+
 std::string deviations_text(const Assessment& assessment, const Path& folder_to_bless) {
     std::string text;
     for (size_t kind = 0; kind < deviations.size(); ++kind) {
@@ -109,8 +111,7 @@ std::string deviations_text(const Assessment& assessment, const Path& folder_to_
         for (auto& [row, result] : read_rows(assessment.run, shown)) {
             const std::string& detail = result.outcome.detail;
             text += fmt::format("  {}  {}, expected {}{}{}\n", result.id, info(result.outcome.status).name,
-                                statuses_text(assessment.verdict.allowed[row]), detail.empty() ? "" : ": ",
-                                one_line(detail, 200));
+                                expectation_text(assessment, row), detail.empty() ? "" : ": ", one_line(detail, 200));
             results.push_back(std::move(result));
         }
         if (all.size() > shown.size()) text += fmt::format("  and {} more\n", grouped(all.size() - shown.size()));

@@ -1,28 +1,8 @@
 #pragma once
 
-#include "gate/gate.hpp"
-#include "store/results_file.hpp"
+#include "gate/assessment.hpp"
 
 namespace bcast {
-
-enum class ExitStatus : uint8_t {
-    as_expected = 0,
-    not_as_expected = 1,
-    bad_input = 2,
-    cannot_run = 77,
-    interrupted = 130
-};
-
-/// A run held against what was expected of it.
-struct Assessment {
-    const StoredRun& run;
-    const ResultTable& results;
-    Baseline baseline;
-    Verdict verdict;              ///< Points into `baseline`.
-    std::string expected_option;  ///< For commands: " --expected DIR", unless that is the default.
-};
-
-ExitStatus exit_status(const Assessment& assessment);
 
 /// The gate's verdict in a sentence or two.
 std::string verdict_text(const Assessment& assessment);
@@ -38,6 +18,9 @@ struct DeviationInfo {
     std::string_view advice;
 };
 const DeviationInfo& info(Deviation deviation);
+
+/// "pass", or "wrong-value for another cause (precision: f32)"
+std::string expectation_text(const Assessment& assessment, Row row);
 
 /// The first deviations of each kind, with what to do next. Plain text.
 std::string deviations_text(const Assessment& assessment, const Path& folder_to_bless);

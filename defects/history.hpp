@@ -1,0 +1,26 @@
+#pragma once
+
+#include "defects/inquiry.hpp"
+#include "semantics/target_name.hpp"
+
+namespace bcast {
+
+struct Release {
+    TargetName target;
+    const ResultTable& results;
+    const Explanation& explanation;
+};
+
+/// One defect, through the releases of one engine on one device.
+struct Lifetime {
+    const Defect* defect;  ///< As it is in the last release that has it.
+    size_t first_bad;
+    size_t last_bad;
+    bool was_good_before;              ///< Whether its cases passed in the release before the first bad one.
+    std::optional<size_t> first_good;  ///< The first later release in which its cases pass.
+};
+
+/// `releases` are oldest first. A defect is the same as one of an earlier release if it has its id or its cases.
+std::vector<Lifetime> lifetimes_in(const std::vector<Release>& releases);
+
+}  // namespace bcast

@@ -1,0 +1,185 @@
+#include "gate/blessing.hpp"
+
+#include <algorithm>
+#include <bit>
+#include <utility>
+
+#include "defects/title.hpp"
+#include "generators/case_stream.hpp"
+#include "support/hash.hpp"
+
+namespace bcast {
+namespace {
+
+std::vector<std::string> comments_of(const Expectation& line) {
+    std::vector<std::string> comments = line.lines_above;
+    if (!line.comment.empty()) comments.push_back("# " + line.comment);
+    return comments;
+}
+
+void add_new(std::vector<std::string>& lines, const std::vector<std::string>& more) {
+    for (const std::string& line : more) {
+        if (std::find(lines.begin(), lines.end(), line) == lines.end()) lines.push_back(line);
+    }
+}
+
+class Blessing {
+public:
+    Blessing(const Baseline& baseline, const ToRecord& seen)
+        : baseline_(baseline), seen_(seen), result_{baseline.expected, ""} {
+        for (const Defect& defect : baseline.record.defects) generated_[defect.id] = defect;
+    }
+
+    Blessed run(const std::string& record_name) {
+        baseline_.record.for_each([&](const std::string& id, const Recorded& recorded) {
+            record_.set(id, entry_of(recorded.defect) != nullptr ? recorded : Recorded());
+        });
+        for (const Defect& defect : seen_.explanation.list.defects) take(defect);
+        for (Row row = 0; row < seen_.results.size(); ++row) record(row);
+        migrate_sections();
+        drop_what_is_gone();
+        std::vector<Entry>& entries = result_.expected.entries;
+        std::stable_sort(entries.begin(), entries.end(), [](const Entry& left, const Entry& right) {
+            return place_in_reports(left.defect.status) < place_in_reports(right.defect.status);
+        });
+        std::vector<Defect> defects;
+        for (const Entry& entry : entries) {
+            if (generated_.contains(entry.defect.id)) defects.push_back(generated_.at(entry.defect.id));
+        }
+        result_.expected.record = record_name;
+        result_.record = record_.bytes(defects);
+        return std::move(result_);
+    }
+
+private:
+    Entry* entry_of(std::string_view id) {
+        std::vector<Entry>& entries = result_.expected.entries;
+        const auto found =
+            std::find_if(entries.begin(), entries.end(), [&](const Entry& each) { return each.defect.id == id; });
+        return id.empty() || found == entries.end() ? nullptr : &*found;
+    }
+
+    void take(Defect defect) {
+        Entry* entry = entry_of(defect.id);
+        if (entry != nullptr && !defect.found_now) return;
+        defect.cases = 0;
+        defect.found_now = defect.revised = false;
+        const Defect former = std::exchange(generated_[defect.id], defect);
+        if (entry == nullptr) return result_.expected.entries.push_back({std::move(defect)});
+        if (entry->defect.title != former.title) defect.title = entry->defect.title;
+        defect.link = entry->defect.link;
+        entry->defect = std::move(defect);
+    }
+
+    /// A line of format 1 that allows a failure which this machine does not show has no defect to go to.
+    std::string defect_for_line(const Expectation& line, Row row) {
+        const auto [known, added] = made_for_lines_.try_emplace(&line);
+        if (!added) return known->second;
+        Defect defect{"",
+                      "",
+                      static_cast<Status>(std::countr_zero(line.statuses)),
+                      {},
+                      seen_.results.cases().id(row),
+                      {},
+                      {},
+                      line.rule,
+                      false};
+        defect.id = id_for(defect);
+        defect.title = title_for(defect, {&seen_.results.cases().op(row)});
+        if (entry_of(defect.id) == nullptr) take(defect);
+        return known->second = defect.id;
+    }
+
+    void record(Row row) {
+        if (seen_.seen[row] == 0) return;
+        const ResultTable::Kind& kind = seen_.results.kind(row);
+        const Recorded* before = seen_.verdict.recorded[row];
+        const Expectation* line = seen_.verdict.lines[row];
+        const StatusSet allowed = seen_.verdict.allowed[row];
+        // A few runs cannot show that an unstable case has settled.
+        Recorded now{
+            static_cast<StatusSet>(std::has_single_bit(allowed) ? seen_.seen[row] : seen_.seen[row] | allowed)};
+        if (const DefectNumber number = seen_.explanation.defect_of[row]; number != no_defect)
+            now.defect = seen_.explanation.list.defects[number].id;
+        if (std::has_single_bit(now.statuses)) {
+            // Results of bcast 0.1 have no causes.
+            now.cause = !cause_matters(kind.status)                                                   ? ""
+                        : kind.cause.empty() && before != nullptr && before->statuses == now.statuses ? before->cause
+                                                                                                      : kind.cause;
+        } else if (before != nullptr && !before->defect.empty()) {
+            now.defect = before->defect;
+        } else if (now.defect.empty()) {
+            // Another row of the same case has the failure, unless only format 1 knew of it.
+            if (line == nullptr || std::has_single_bit(line->statuses)) return;
+            now.defect = defect_for_line(*line, row);
+        }
+        const std::string id = seen_.results.cases().id(row);
+        result_.newly_recorded += before == nullptr && fresh_ids_.insert(hash_text(id)) ? 1 : 0;
+        record_.set(id, now);
+        if (line != nullptr && !now.defect.empty()) ++heirs_[line][now.defect];
+        if (line != nullptr) ++heirs_[line][""];
+    }
+
+    void bequeath(const Expectation& line) {
+        const auto& heirs = heirs_[&line];
+        const auto fewer = [](const auto& left, const auto& right) {
+            return std::pair(!left.first.empty(), left.second) < std::pair(!right.first.empty(), right.second);
+        };
+        Entry* heir = heirs.empty() ? nullptr : entry_of(std::max_element(heirs.begin(), heirs.end(), fewer)->first);
+        std::vector<std::string> comments = comments_of(line);
+        if (heir == nullptr && !comments.empty())
+            comments.insert(comments.begin(), "# Of the former rule '" + to_text(line.rule) + "':");
+        add_new(heir != nullptr ? heir->comments : result_.expected.closing_lines, comments);
+    }
+
+    void migrate_sections() {
+        for (const auto& [suite, section] : baseline_.expected.sections) {
+            const bool is_whole =
+                std::find(seen_.whole_suites.begin(), seen_.whole_suites.end(), suite) != seen_.whole_suites.end();
+            Section& kept = result_.expected.sections.at(suite);
+            kept.expectations.clear();
+            for (const Expectation& line : section.expectations) {
+                if (is_whole || (!line.is_general() && heirs_.contains(&line))) {
+                    bequeath(line);
+                } else {
+                    kept.expectations.push_back(line);
+                }
+            }
+            if (!is_whole && !(kept.expectations.empty() && suite == loose_cases)) continue;
+            add_new(result_.expected.closing_lines, section.lines_above);
+            result_.expected.sections.erase(suite);
+        }
+    }
+
+    /// An entry that someone wrote, and that never had a case, is theirs to delete.
+    void drop_what_is_gone() {
+        std::map<std::string, uint64_t> before = baseline_.record.counts();
+        std::map<std::string, uint64_t> after = record_.counts();
+        std::erase_if(result_.expected.entries, [&](const Entry& entry) {
+            const auto is_same = [&](const Entry& each) { return each.defect.id == entry.defect.id; };
+            const bool was_listed =
+                std::any_of(baseline_.expected.entries.begin(), baseline_.expected.entries.end(), is_same);
+            if (after[entry.defect.id] > 0 || (was_listed && before[entry.defect.id] == 0)) return false;
+            add_new(result_.dropped_comments, entry.comments);
+            if (!entry.defect.link.empty()) result_.dropped_comments.push_back(entry.defect.link);
+            return true;
+        });
+    }
+
+    const Baseline& baseline_;
+    const ToRecord& seen_;
+    Blessed result_;
+    RecordWriter record_;
+    HashSet fresh_ids_;
+    std::map<std::string, Defect> generated_;
+    std::map<const Expectation*, std::map<std::string, uint64_t>> heirs_;  ///< The defects that have a line's cases.
+    std::map<const Expectation*, std::string> made_for_lines_;
+};
+
+}  // namespace
+
+Blessed blessed(const Baseline& baseline, const ToRecord& results, const std::string& record_name) {
+    return Blessing(baseline, results).run(record_name);
+}
+
+}  // namespace bcast
