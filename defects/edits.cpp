@@ -38,6 +38,10 @@ bool can_be_run(const Case& item) try {
     return false;
 }
 
+Source usual_source(const Case& item, size_t position) {
+    return item.op->has_parameter && position == 1 ? Source::constant : Source::input;
+}
+
 size_t rank_of(const Case& item) {
     size_t rank = 0;
     for (const Operand& operand : item.operands) rank = std::max(rank, operand.shape.size());
@@ -93,6 +97,15 @@ Case without_operand(Case item, size_t position) {
     });
 }
 
+Case with_others_joined(Case item, size_t position) {
+    return with_both_shapes(std::move(item), [&](Case& each) {
+        const Operand kept = each.operands[position];
+        each.operands.erase(each.operands.begin() + static_cast<ptrdiff_t>(position));
+        const Operand joined{Source::input, kept.type, each.output_shape().value_or(Shape())};
+        each.operands = position == 0 ? std::vector{kept, joined} : std::vector{joined, kept};
+    });
+}
+
 Case with_extent(Case item, size_t position, size_t depth, int64_t extent) {
     if (int64_t* place = extent_at(item.operands[position], depth)) *place = extent;
     return item;
@@ -112,6 +125,13 @@ Case with_rank(Case item, size_t position, size_t rank) {
         std::reverse(shape.begin(), shape.end());
         shape.resize(rank, 1);
         std::reverse(shape.begin(), shape.end());
+    });
+}
+
+Case without_stretching(Case item) {
+    return with_both_shapes(std::move(item), [](Case& each) {
+        const auto output = each.output_shape();
+        for (Operand& operand : each.operands) operand.shape = output.value_or(operand.shape);
     });
 }
 

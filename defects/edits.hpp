@@ -9,6 +9,9 @@ namespace bcast {
 /// Whether it is well formed, defined by ONNX and within the limits.
 bool can_be_run(const Case& item);
 
+/// A slope or a target shape is usually a constant, and any other operand an input.
+Source usual_source(const Case& item, size_t position);
+
 size_t rank_of(const Case& item);
 
 /// The largest extent of any operand, `depth` axes out from the innermost.
@@ -25,6 +28,9 @@ Case with_key(Case item, std::string_view name, std::string_view value);
 Case without_key(Case item, std::string_view name);
 Case without_operand(Case item, size_t position);
 
+/// One operand stays, beside an input with the shape that the others broadcast to.
+Case with_others_joined(Case item, size_t position);
+
 /// One operand has another extent on an axis that it has.
 Case with_extent(Case item, size_t position, size_t depth, int64_t extent);
 
@@ -33,6 +39,9 @@ Case with_extents(Case item, size_t depth, int64_t from, int64_t to);
 
 /// An operand is given leading 1s, or loses leading axes.
 Case with_rank(Case item, size_t position, size_t rank);
+
+/// Every operand has the shape of the output, if there is one.
+Case without_stretching(Case item);
 
 /// No operand has the axis. Those that had rank 2 or more are padded to keep it.
 Case without_axis(Case item, size_t depth);

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <set>
 
+#include "defects/kinship.hpp"
 #include "defects/moves.hpp"
 #include "defects/normalise.hpp"
 #include "defects/variations.hpp"
@@ -24,11 +25,6 @@ constexpr Effort on_slow_devices{2, 16, 24};
 
 constexpr size_t most_parts = 24;
 constexpr size_t nobody = SIZE_MAX;
-
-double share_held(const Group& group, const Rows& rows) {
-    return static_cast<double>(std::count_if(rows.begin(), rows.end(), [&](Row row) { return group.holds(row); })) /
-           static_cast<double>(rows.size());
-}
 
 /// Failures that say why belong together by their message. The others do if they normalise to the same witness, or if
 /// one condition explains both.
@@ -66,7 +62,7 @@ private:
     bool is_open() const { return experiments_ && lab_.is_open(); }
     bool is_to_explain(Row row) const { return std::binary_search(failures_.begin(), failures_.end(), row); }
     const Evidence::Kind& kind_of(const Group& group) const { return evidence_.kind(group.witness); }
-    bool says_why(Row row) const { return kind_of_cause(evidence_.kind(row).cause) == CauseKind::message; }
+    bool says_why(Row row) const { return is_telling(evidence_.kind(row)); }
     bool comes_in_parts() const { return !cause_matters(status_); }
     bool is_active(const Group& group) const {
         return std::any_of(group.owned.begin(), group.owned.end(), [&](Row row) { return is_to_explain(row); });
@@ -148,13 +144,8 @@ private:
             return std::pair(kind_of_cause(evidence_.kind(row).cause) == CauseKind::unexplained,
                              complexity_of(evidence_.case_at(row)));
         };
-        return merit(one) < merit(other);
-    }
-
-    /// One wrong index can look like any of these, as the shapes vary.
-    bool is_of_indexing(const Group& group) const {
-        const CauseKind kind = kind_of_cause(kind_of(group).cause);
-        return kind == CauseKind::elements || kind == CauseKind::left_out || kind == CauseKind::unexplained;
+        return (says_why(one) || may_be_same_defect(evidence_.kind(one), evidence_.kind(other))) &&
+               merit(one) < merit(other);
     }
 
     Group& group_for(Row witness) {
@@ -247,48 +238,6 @@ private:
         });
     }
 
-    /// Whether two groups are one defect. If so, with the rule for both.
-    std::optional<Learned> joint_rule(const std::map<Row, size_t>& owner_of, size_t first, size_t second) const {
-        const Group& one = groups_[first];
-        const Group& other = groups_[second];
-        if (says_why(one.witness) != says_why(other.witness)) return std::nullopt;
-        const double explains = share_held(one, other.owned);
-        const double is_explained = share_held(other, one.owned);
-        const Case witness = evidence_.case_at(one.witness);
-        const Case others = evidence_.case_at(other.witness);
-        if (says_why(one.witness)) {
-            if (explains >= 0.9 && is_explained >= 0.6) return one.learned;
-            if (witness.operands.size() < 2 || to_id(with_first_two_swapped(witness)) != to_id(others))
-                return std::nullopt;
-        } else if (!may_be_same_defect(kind_of(one), kind_of(other)) &&
-                   !(is_of_indexing(one) && is_of_indexing(other))) {
-            // On a few elements, a wrong index can also look like wrong arithmetic.
-            const bool of_precision = kind_of_cause(kind_of(one).cause) == CauseKind::precision ||
-                                      kind_of_cause(kind_of(other).cause) == CauseKind::precision;
-            return !of_precision && explains >= 0.85 && is_explained >= 0.6 ? std::optional(one.learned) : std::nullopt;
-        }
-        if (explains >= 0.85) return one.learned;
-        // Two witnesses that need the same op, type or neighbour and fail alike differ only in their shapes.
-        const bool is_plain = witness.op->name == "add" && witness.type() == Type::f32 &&
-                              witness.count(Source::input) == 2 && witness.keys.empty();
-        const bool same_setting = says_why(one.witness) || (!is_plain && pattern_of(witness) == pattern_of(others) &&
-                                                            kind_of(one).cause == kind_of(other).cause);
-        if (first > second || (!same_setting && std::max(explains, is_explained) < 0.2)) return std::nullopt;
-        const Learned joint = learn_rule(evidence_, labels_for(owner_of, {first, second}), one.witness, true);
-        const uint64_t errors_apart =
-            one.learned.missed + one.learned.wrongly_covered + other.learned.missed + other.learned.wrongly_covered;
-        Group both{one.witness};
-        set_rule(both, joint);
-        const auto [shorter, longer] =
-            std::minmax({one.learned.rule.condition_count(), other.learned.rule.condition_count()});
-        const bool is_as_good =
-            joint.rule.condition_count() <= longer + (same_setting ? shorter - 1 : 1) &&
-            joint.missed + joint.wrongly_covered <= errors_apart + joint.covered / (same_setting ? 10 : 25);
-        return is_as_good && std::min(share_held(both, one.owned), share_held(both, other.owned)) >= 0.85
-                   ? std::optional(joint)
-                   : std::nullopt;
-    }
-
     void merge() {
         std::stable_sort(groups_.begin(), groups_.end(),
                          [](const Group& left, const Group& right) { return left.owned.size() > right.owned.size(); });
@@ -299,7 +248,9 @@ private:
                 Group& one = groups_[first];
                 Group& other = groups_[second];
                 if (first == second || other.owned.empty() || !is_active(one)) continue;
-                const auto joint = joint_rule(owner_of, first, second);
+                const auto joint = joint_rule(evidence_, one, other, first < second, [&] {
+                    return learn_rule(evidence_, labels_for(owner_of, {first, second}), one.witness, true);
+                });
                 if (!joint) continue;
                 one.owned.insert(one.owned.end(), other.owned.begin(), other.owned.end());
                 other.owned.clear();
@@ -333,7 +284,7 @@ private:
             }
             return labels_for(owner_of, {0});
         };
-        if (says_why(rows[0]) && !comes_in_parts()) {
+        if ((says_why(rows[0]) || !can_be_repeated(rows[0])) && !comes_in_parts()) {
             Group& group = groups_.emplace_back(Group{simplest_of(evidence_, rows), rows, {}, {}, rows});
             return set_rule(group, learn_rule(evidence_, labels(), group.witness, false));
         }

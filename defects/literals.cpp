@@ -29,7 +29,7 @@ double cost_of(const Condition& condition) {
                     : 0;
     if (mentions(property, "merge") || mentions(property, "squeezed") || mentions(property, "adjacent") ||
         mentions(property, "count"))
-        cost += 0.3;
+        cost += 0.55;
     if (property.kind != PropertyKind::number) return cost + (mentions(property, "extents") ? 0.4 : 0);
     const int64_t number = std::get<int64_t>(condition.values.front());
     // A defect seldom turns on one extent or size, while a small sample often does.

@@ -25,10 +25,6 @@ int64_t op_rank(const Op& op) {
     return op.name == "sum" ? 1 : 2 * static_cast<int64_t>(position_of(op));
 }
 
-Source usual_source(const Case& item, size_t position) {
-    return item.op->has_parameter && position == 1 ? Source::constant : Source::input;
-}
-
 /// Whether two ops are likely to share code. Between others, the same failure would be a coincidence.
 bool are_akin(const Op& one, const Op& other) {
     const auto is_extreme = [](const Op& op) { return op.fill == Fill::largest || op.fill == Fill::smallest; };
@@ -62,11 +58,20 @@ private:
             for (const char* lower : {"24", "32"}) add(with_key(from_, "beyond", lower));
         }
         for (size_t i = from_.operands.size(); i-- > 0 && from_.operands.size() > 2;) add(without_operand(from_, i));
+        for (size_t i = 0; from_.op->min_operands() == 1 && from_.operands.size() > 2 && i < from_.operands.size(); ++i)
+            add(with_others_joined(from_, i));
+        if (from_.operands.size() == 1 && !from_.has("then")) {
+            Case pair = from_;
+            pair.operands.push_back({Source::input, from_.type(), from_.operands[0].shape});
+            add(std::move(pair));
+        }
         for (size_t i = 0; i < from_.operands.size(); ++i) {
             const Source source = from_.operands[i].source;
-            const std::string context(info(source).name);
-            add(with_source(from_, i, usual_source(from_, i)), from_.count(source) == 1 ? context : context + "s");
-            if (is_neighbour(source)) add(with_source(from_, i, Source::constant));
+            add(with_source(from_, i, usual_source(from_, i)),
+                fmt::format("{} {}", operand_letter(i), info(source).name));
+        }
+        for (size_t i = 0; i < from_.operands.size(); ++i) {
+            if (is_neighbour(from_.operands[i].source)) add(with_source(from_, i, Source::constant));
         }
     }
 
@@ -75,7 +80,8 @@ private:
             if (op.name != "add" && op.name != "sum" && op.name != "max" && !are_akin(op, *from_.op)) continue;
             const Case changed = with_op(from_, op);
             if (from_.op->has_parameter && changed.operands.size() > 1) add(with_source(changed, 1, Source::input));
-            add(changed, op.name == "add" && !from_.op->has_parameter ? "op" : "");
+            const bool is_like = !from_.op->has_parameter && changed.operands.size() == from_.operands.size();
+            add(changed, op.name == "add" && is_like ? "op" : "");
         }
         add(with_type(from_, from_.op->main_type()), "type");
         add(with_type(from_, from_.type()));

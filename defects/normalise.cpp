@@ -1,7 +1,9 @@
 #include "defects/normalise.hpp"
 
 #include <set>
+#include <utility>
 
+#include "defects/edits.hpp"
 #include "defects/moves.hpp"
 #include "semantics/case_id.hpp"
 #include "semantics/cause.hpp"
@@ -16,6 +18,11 @@ bool is_vague(const Evidence::Kind& kind) {
 /// A step may find a sharper cause, and never loses one.
 bool may_step(const Evidence::Kind& from, const Evidence::Kind& to) {
     return may_be_same_defect(from, to) && (is_vague(from) || !is_vague(to));
+}
+
+Status status_unstretched(const Evidence& evidence, const Case& item) {
+    const auto row = evidence.find(to_id(without_stretching(item)));
+    return row ? evidence.kind(*row).status : Status::skipped;
 }
 
 }  // namespace
@@ -35,13 +42,24 @@ struct Normaliser::Walk {
     size_t asked = 0;                   ///< The moves before it have had their experiment, if there was to be one.
     std::set<std::string> needed = {};  ///< The context without which the case passed.
     std::set<Row> slipped = {};
+    std::vector<Case> controls = {};  ///< To be run before the next move is judged.
     bool ended = false;
 
     void stand_at_end(const Evidence& evidence) {
         moves = simpler_cases(evidence.case_at(path.back()));
         next = asked = 0;
+        controls.clear();
     }
 };
+
+/// Whether the case and the next, without their stretching, have been run or asked for. Asks for them if not.
+bool Normaliser::has_controls(Walk& walk, const Case& next) const {
+    if (!std::exchange(walk.controls, {}).empty()) return true;
+    for (Case control : {without_stretching(evidence_.case_at(walk.path.back())), without_stretching(next)}) {
+        if (can_be_run(control) && !evidence_.find(to_id(control))) walk.controls.push_back(std::move(control));
+    }
+    return walk.controls.empty();
+}
 
 /// As far as it can go on the outcomes that are known.
 void Normaliser::advance(Walk& walk) const {
@@ -49,8 +67,16 @@ void Normaliser::advance(Walk& walk) const {
         const Move move = walk.moves[walk.next];
         const auto row = evidence_.find(to_id(move.item));
         if (!row && walk.next >= walk.asked) return;
+        const Case from = evidence_.case_at(walk.path.back());
+        const bool changes_op =
+            row && move.item.op != from.op && may_step(evidence_.kind(walk.path.back()), evidence_.kind(*row));
+        if (changes_op && !has_controls(walk, move.item)) return;
         ++walk.next;
         if (!row || walk.slipped.contains(*row)) continue;
+        // If only one of two ops needs the stretching to fail, they fail for different reasons.
+        if (changes_op && status_unstretched(evidence_, from) == Status::pass &&
+            status_unstretched(evidence_, move.item) == evidence_.kind(*row).status)
+            continue;
         if (evidence_.kind(*row).status == Status::pass && !move.context.empty()) walk.needed.insert(move.context);
         if (!may_step(evidence_.kind(walk.path.back()), evidence_.kind(*row))) continue;
         if (walk.needed.contains(move.context) && walk.path.size() > 1) {
@@ -79,6 +105,8 @@ void Normaliser::normalise(const Rows& failures) {
                 for (const Row row : walk.path) witnesses_.emplace(row, witness);
                 continue;
             }
+            wanted.insert(wanted.end(), walk.controls.begin(), walk.controls.end());
+            if (!walk.controls.empty()) continue;
             walk.asked = std::min(walk.moves.size(), walk.next + moves_a_step);
             for (size_t i = walk.next; i < walk.asked; ++i) wanted.push_back(walk.moves[i].item);
         }

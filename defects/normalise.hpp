@@ -22,6 +22,7 @@ public:
 private:
     struct Walk;
     void advance(Walk& walk) const;
+    bool has_controls(Walk& walk, const Case& next) const;
 
     const Evidence& evidence_;
     Lab& lab_;

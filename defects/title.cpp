@@ -1,6 +1,6 @@
 #include "defects/title.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <map>
@@ -199,6 +199,7 @@ std::string circumstance(const Condition& condition, const Defect& defect) {
         return fmt::format("{} is {}{}", name.substr(8), denial, kinds_in_words(condition, is_plain ? "or" : "nor"));
     }
     if (name.starts_with("rank of") && is_plain) return fmt::format("{} has rank {}", name.substr(8), value);
+    if (condition.values.size() > 1) return fmt::format("the {} is {}{}", name, is_plain ? "" : "not ", value);
     const bool needs_article =
         condition.property->kind != PropertyKind::flag || text.starts_with("output") || text.starts_with("type");
     return needs_article ? "the " + text : text;
@@ -213,6 +214,16 @@ bool names_a_neighbour(const Condition& condition) {
     const std::vector<std::string> words = words_in(condition);
     return name.starts_with("source of") && condition.relation == Relation::one_of &&
            std::all_of(words.begin(), words.end(), is_computed);
+}
+
+std::string by_example(const Case& witness) {
+    std::vector<std::string> shapes;
+    bool is_trivial = true;
+    for (const Operand& operand : witness.operands) {
+        shapes.push_back(fmt::format("[{}]", fmt::join(operand.shape, ",")));
+        is_trivial = is_trivial && operand.shape == Shape{1, 1};
+    }
+    return is_trivial || shapes.size() > 3 ? " in some cases" : " for shapes such as " + listed(shapes, "and");
 }
 
 std::string types_in(const Defect& defect, const Case& witness) {
@@ -262,22 +273,13 @@ std::string title_for(const Defect& defect, const std::vector<const Op*>& ops, b
         (is_context ? circumstances : of_shapes).push_back(std::move(words));
     }
     // A condition that takes a rule's own words to say is left to the rule.
-    is_plain = is_plain && circumstances.size() + of_shapes.size() <= most_circumstances;
-    // What an operand is says more of the rest than what it is not.
-    const auto telling = std::find_if(of_shapes.begin(), of_shapes.end(), [](const std::string& words) {
-        return words.substr(1).starts_with(" is ") && !words.substr(1).starts_with(" is not");
-    });
-    if (is_plain) {
-        circumstances.insert(circumstances.end(), of_shapes.begin(), of_shapes.end());
-    } else if (telling != of_shapes.end() && circumstances.size() < 2) {
-        circumstances.push_back(*telling);
-    }
-    return fmt::format("{}{}{} {}{}", subject, types_in(defect, witness),
+    is_plain = is_plain && of_shapes.size() < most_circumstances &&
+               circumstances.size() + of_shapes.size() <= most_circumstances;
+    if (is_plain) circumstances.insert(circumstances.end(), of_shapes.begin(), of_shapes.end());
+    return fmt::format("{}{}{} {}{}{}", subject, types_in(defect, witness),
                        neighbours.empty() ? "" : " after " + listed(neighbours, "and"), predicate,
-                       (is_plain                                     ? ""
-                        : circumstances.empty() && of_shapes.empty() ? " in some cases"
-                                                                     : " for some shapes") +
-                           (circumstances.empty() ? "" : " when " + listed(circumstances, "and")));
+                       is_plain ? "" : by_example(witness),
+                       circumstances.empty() ? "" : " when " + listed(circumstances, "and"));
 }
 
 std::string id_for(const Defect& defect) {

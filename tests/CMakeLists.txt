@@ -8,10 +8,12 @@ target_link_libraries(faulty-worker PRIVATE loop_engine)
 add_executable(reference-tool engines/reference_tool.cpp)
 target_link_libraries(reference-tool PRIVATE bcast::protocol)
 
-add_executable(unit-tests unit/device_test.cpp unit/gate_test.cpp unit/mutation_test.cpp unit/rules_test.cpp
-    unit/semantics_test.cpp unit/suites_test.cpp ../runners/opencv/dump_labels.cpp ../runners/opencv/launch_placement.cpp)
+add_executable(unit-tests unit/device_test.cpp unit/gate_test.cpp unit/mutation_test.cpp unit/recovery_test.cpp
+    unit/rules_test.cpp unit/semantics_test.cpp unit/suites_test.cpp ../runners/opencv/dump_labels.cpp ../runners/opencv/launch_placement.cpp)
 target_link_libraries(unit-tests PRIVATE bcast::core loop_engine GTest::gtest_main rapidcheck)
-target_compile_definitions(unit-tests PRIVATE BCAST_SUITES="${PROJECT_SOURCE_DIR}/suites")
+target_compile_definitions(unit-tests PRIVATE BCAST_SUITES="${PROJECT_SOURCE_DIR}/suites"
+    BCAST_FAULTY_WORKER="$<TARGET_FILE:faulty-worker>")
+add_dependencies(unit-tests faulty-worker)
 target_compile_options(unit-tests PRIVATE -O1)
 gtest_discover_tests(unit-tests DISCOVERY_MODE PRE_TEST PROPERTIES LABELS unit)
 

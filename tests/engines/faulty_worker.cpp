@@ -1,5 +1,5 @@
 // A worker that really crashes, hangs and lies. FAULTS holds words of the form fault@text, each of which strikes the
-// cases whose id, with a $ after it, contains that text.
+// cases whose id, with a $ after it, contains that text. MISTAKES names mistakes of the loop engine.
 
 #include <dlfcn.h>
 #include <sys/random.h>
@@ -16,6 +16,7 @@
 #include "runners/protocol/journal.hpp"
 #include "runners/worker/guarded_memory.hpp"
 #include "semantics/case_id.hpp"
+#include "support/error.hpp"
 #include "support/text.hpp"
 #include "tests/engines/loop_engine.hpp"
 
@@ -124,9 +125,19 @@ private:
     std::span<const Trial> trials_;
 };
 
+Mistakes planted_mistakes() {
+    Mistakes mistakes;
+    const std::string names = setting("MISTAKES", "");
+    const std::vector<MistakeInfo> all = all_mistakes();
+    for (const std::string_view name : split(names, ' ')) {
+        if (!name.empty()) mistakes.push_back(require_named(all, "mistake", name).mistake);
+    }
+    return mistakes;
+}
+
 class FaultyEngine : public LoopEngine {
 public:
-    explicit FaultyEngine(const std::string& device) {
+    explicit FaultyEngine(const std::string& device) : LoopEngine(planted_mistakes()) {
         if (device == "gpu" && setting("HAS_GPU", "").empty()) throw Unavailable("no such device here");
         traits.share = 8;
         traits.marks_refusals = !setting("MARKS_REFUSALS", "").empty();

@@ -1,8 +1,10 @@
 #include "tests/engines/loop_engine.hpp"
 
 #include <algorithm>
+#include <bitset>
 #include <cmath>
 #include <cstring>
+#include <map>
 
 #include "runners/worker/guarded_memory.hpp"
 #include "support/error.hpp"
@@ -32,13 +34,13 @@ std::vector<Tensor> operands_of(const Trial& trial) {
 
 class Kernel {
 public:
-    Kernel(const Trial& trial, std::vector<Tensor> operands, Mistake mistake, Summation summation)
+    Kernel(const Trial& trial, std::vector<Tensor> operands, const Mistakes& mistakes, Summation summation)
         : item_(*trial.item),
           op_(*item_.op),
           operands_(std::move(operands)),
-          mistake_(mistake),
           summation_(summation),
           type_(trial.graph.output_type) {
+        for (const Mistake mistake : mistakes) mistakes_.set(static_cast<size_t>(mistake));
         reorder();
         align();
         check_shapes();
@@ -74,14 +76,20 @@ public:
     }
 
 private:
-    bool is(Mistake mistake) const { return mistake_ == mistake; }
+    bool is(Mistake mistake) const { return mistakes_[static_cast<size_t>(mistake)]; }
+
+    /// Whether an engine would fold this op and its second operand into the node that computes the first.
+    bool is_fused(std::string_view op, Source first, Source second) const {
+        return op_.name == op && item_.operands[0].source == first && item_.operands[1].source == second;
+    }
 
     void reorder() {
         const bool swaps = op_.form == Form::binary && op_.rule == Broadcast::multi && is_float(type_) &&
                            !item_.has_mixed_types() &&
                            ((is(constant_moved_second) && item_.operands[0].source == Source::constant) ||
                             (is(stretched_operand_moved_second) && operands_[0].size() < operands_[1].size()));
-        if (swaps) std::swap(operands_[0], operands_[1]);
+        if (swaps || (is(conv_moved_first) && is_fused("sub", Source::constant, Source::conv)))
+            std::swap(operands_[0], operands_[1]);
     }
 
     void align() {
@@ -155,6 +163,14 @@ private:
         if (is(equal_sizes_read_flat) && operands_.front().size() == operands_.back().size()) return index;
         if (is(flat_division)) return index * size / std::max<int64_t>(1, element_count(shape_));
         if (is(constant_read_as_scalar) && item_.operands[position].source == Source::constant) return 0;
+        if (position == 1 && element_count(shape_) > 0 && !shape_.empty()) {
+            if (is(conv_residual_read_flat) && is_fused("add", Source::conv, Source::conv)) return index;
+            if ((is(matmul_bias_read_as_row) && is_fused("add", Source::matmul, Source::constant)) ||
+                (is(norm_scale_read_innermost) && is_fused("mul", Source::layernorm, Source::constant)))
+                return index % shape_.back();
+            if (is(conv_scale_read_per_channel) && is_fused("mul", Source::conv, Source::constant))
+                return index / element_count({shape_.begin() + 2, shape_.end()}) % shape_[1];
+        }
         int64_t offset = 0;
         for (size_t axis = shape_.size(); axis-- > 0 && shape_[axis] > 0; index /= shape_[axis])
             offset += index % shape_[axis] * strides_[position][axis];
@@ -164,8 +180,10 @@ private:
     Number narrowed(Number value) const {
         const Type type = item_.type();
         const int bits = 8 * info(type).bytes;
-        if (is(i64_in_32_bits) && type == Type::i64)
-            return static_cast<int32_t>(static_cast<int64_t>(value)) | (op_.fill == Fill::remainder ? 2 : 0);
+        if (is(i64_in_32_bits) && type == Type::i64) {
+            const auto low = static_cast<int32_t>(static_cast<int64_t>(value));
+            return low == 0 && value != 0 ? 1 : low;  // It may be a divisor.
+        }
         if ((is(integers_in_f32) && !is_float(type)) || (is(f64_in_f32) && type == Type::f64))
             return rounded(Type::f32, value);
         if (is(i64_in_f64) && type == Type::i64) return rounded(Type::f64, value);
@@ -209,7 +227,7 @@ private:
     const Case& item_;
     const Op& op_;
     std::vector<Tensor> operands_;
-    Mistake mistake_;
+    std::bitset<128> mistakes_;
     Summation summation_;
     Type type_;
     Shape shape_;
@@ -219,19 +237,19 @@ private:
 
 class LoopSession : public Session {
 public:
-    LoopSession(Mistake mistake, Summation summation) : mistake_(mistake), summation_(summation) {}
+    LoopSession(const Mistakes& mistakes, Summation summation) : mistakes_(mistakes), summation_(summation) {}
 
     std::vector<Tensor> run(std::span<const Trial> trials) override {
         std::vector<Tensor> outputs;
         for (const Trial& trial : trials) {
             std::vector<Tensor> operands = operands_of(trial);
-            if (first_.empty()) first_ = operands;
-            if (mistake_ == stale_second_operand && operands.size() > 1 && first_[1].shape == operands[1].shape)
-                operands[1] = first_[1];
-            for (size_t i = 0; mistake_ == stale_shape && i < operands.size(); ++i) {
-                if (first_[i].size() <= operands[i].size()) operands[i].shape = first_[i].shape;
+            const std::vector<Tensor>& first = first_runs_.try_emplace(outputs.size(), operands).first->second;
+            if (is(stale_second_operand) && operands.size() > 1 && first[1].shape == operands[1].shape)
+                operands[1] = first[1];
+            for (size_t i = 0; is(stale_shape) && i < operands.size(); ++i) {
+                if (first[i].size() <= operands[i].size()) operands[i].shape = first[i].shape;
             }
-            outputs.push_back(Kernel(trial, std::move(operands), mistake_, summation_).run());
+            outputs.push_back(Kernel(trial, std::move(operands), mistakes_, summation_).run());
         }
         return outputs;
     }
@@ -239,25 +257,27 @@ public:
     Placement placement(size_t /*trial*/) override { return {true}; }
 
 private:
-    Mistake mistake_;
+    bool is(Mistake mistake) const { return std::find(mistakes_.begin(), mistakes_.end(), mistake) != mistakes_.end(); }
+
+    const Mistakes& mistakes_;
     Summation summation_;
-    std::vector<Tensor> first_;
+    std::map<size_t, std::vector<Tensor>> first_runs_;  ///< By place in the net.
 };
 
 }  // namespace
 
-std::vector<std::pair<Mistake, std::string_view>> all_mistakes() {
+std::vector<MistakeInfo> all_mistakes() {
 #define BCAST_ENTRY(name) {name, #name},
     return {BCAST_MISTAKES(BCAST_ENTRY)};
 #undef BCAST_ENTRY
 }
 
-LoopEngine::LoopEngine(Mistake mistake, Summation summation) : mistake_(mistake), summation_(summation) {
+LoopEngine::LoopEngine(Mistakes mistakes, Summation summation) : mistakes_(std::move(mistakes)), summation_(summation) {
     traits.keys = {"opt", "threads", "via"};
 }
 
 std::unique_ptr<Session> LoopEngine::load(std::span<const Trial> /*trials*/) {
-    return std::make_unique<LoopSession>(mistake_, summation_);
+    return std::make_unique<LoopSession>(mistakes_, summation_);
 }
 
 }  // namespace bcast::test

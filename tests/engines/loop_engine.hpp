@@ -1,6 +1,6 @@
 #pragma once
 
-// A plain engine into which one mistake can be planted. It shares no indexing code with the reference.
+// A plain engine into which mistakes can be planted. It shares no indexing code with the reference.
 
 #include "runners/engine.hpp"
 
@@ -19,30 +19,38 @@ namespace bcast::test {
     X(constant_read_as_scalar) X(lone_operand_not_copied) X(maximum_starts_at_zero) X(repeated_operand_counted_once) \
     X(i64_in_32_bits) X(integers_in_f32) X(i64_in_f64) X(f32_in_f16) X(f64_in_f32) X(division_floors) \
     X(mod_takes_dividend_sign) X(unsigned_compared_as_signed) X(greater_includes_equal) X(exponent_truncated) \
-    X(bool_output_as_u8) X(stale_shape) X(stale_second_operand) X(second_thread_starts_at_zero) X(fused_relu_dropped)
+    X(bool_output_as_u8) X(stale_shape) X(stale_second_operand) X(second_thread_starts_at_zero) X(fused_relu_dropped) \
+    X(matmul_bias_read_as_row) X(conv_scale_read_per_channel) X(conv_residual_read_flat) X(norm_scale_read_innermost) \
+    X(conv_moved_first)
 // clang-format on
 
 enum class Mistake : uint8_t {
-    none,
 #define BCAST_ENUMERATOR(name) name,
     BCAST_MISTAKES(BCAST_ENUMERATOR)
 #undef BCAST_ENUMERATOR
 };
 
-std::vector<std::pair<Mistake, std::string_view>> all_mistakes();
+struct MistakeInfo {
+    Mistake mistake;
+    std::string_view name;
+};
+
+std::vector<MistakeInfo> all_mistakes();
+
+using Mistakes = std::vector<Mistake>;
 
 /// Ways of adding that are all correct.
 enum class Summation : uint8_t { forward_in_type, backward_in_type, in_wider_type, terms_scaled_first };
 
 class LoopEngine : public Engine {
 public:
-    explicit LoopEngine(Mistake mistake = Mistake::none, Summation summation = Summation::forward_in_type);
+    explicit LoopEngine(Mistakes mistakes = {}, Summation summation = Summation::forward_in_type);
 
     Description describe() const override { return {{"engine", "loops"}, {"build", "test"}, {"device", "none"}}; }
     std::unique_ptr<Session> load(std::span<const Trial> trials) override;
 
 private:
-    Mistake mistake_;
+    Mistakes mistakes_;
     Summation summation_;
 };
 

@@ -8,6 +8,7 @@
 #include "support/hash.hpp"
 #include "tests/engines/loop_engine.hpp"
 #include "tests/unit/helpers.hpp"
+#include "tests/unit/planted.hpp"
 
 namespace bcast::test {
 namespace {
@@ -56,11 +57,16 @@ TEST(Mutation, StandardCatchesEveryPlantedMistake) {
     size_t by_classic = 0;
     LoopEngine sound;
     for (const auto& [mistake, name] : all_mistakes()) {
-        LoopEngine engine(mistake);
+        LoopEngine engine({mistake});
         const auto catcher = std::find_if(cases.begin(), cases.end(),
                                           [&](const SelectedCase* each) { return is_flagged(engine, *each); });
         ASSERT_NE(catcher, cases.end()) << name;
         EXPECT_FALSE(is_flagged(sound, **catcher)) << (*catcher)->id;
+        // As a user would meet it: in a worker, in nets that other cases share, and confirmed.
+        std::vector<Case> company;
+        for (size_t i = 0; i < 40; ++i) company.push_back(catcher[i]->item);
+        const Status status = results_on(target_with({{mistake, name}}), company).at(0).outcome.status;
+        EXPECT_TRUE(is_failure(status) && is_checked(status)) << name << " " << info(status).name;
         const bool classic = zeros_plus_ones_catches(engine, grid);
         take_overrun();
         by_classic += classic ? 1 : 0;
@@ -74,7 +80,7 @@ TEST(Mutation, StandardCatchesEveryPlantedMistake) {
 TEST(Mutation, StandardFlagsNothingInCorrectEngines) {
     for (const Summation summation :
          {Summation::forward_in_type, Summation::backward_in_type, Summation::in_wider_type}) {
-        LoopEngine engine(Mistake::none, summation);
+        LoopEngine engine({}, summation);
         for (const SelectedCase& each : standard_cases()) {
             // The three differ only on floats, and the first already runs everything.
             const bool differs = is_float(each.item.type()) &&
@@ -87,7 +93,7 @@ TEST(Mutation, StandardFlagsNothingInCorrectEngines) {
 }
 
 TEST(Mutation, AMeanMayScaleEachTermBeforeAdding) {
-    LoopEngine engine(Mistake::none, Summation::terms_scaled_first);
+    LoopEngine engine({}, Summation::terms_scaled_first);
     for (const std::string type : {"f16", "bf16", "f32", "f64"}) {
         std::string id = "mean/" + type;
         for (int operands = 1; operands <= 12; ++operands) {

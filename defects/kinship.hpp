@@ -1,0 +1,15 @@
+#pragma once
+
+#include "defects/group.hpp"
+
+namespace bcast {
+
+/// Whether a cause is so particular that the failures with it are one defect: a message, or the type that came out.
+bool is_telling(const Evidence::Kind& kind);
+
+/// Whether `other` is of the same defect as `one`. If so, with the rule for both. `learn_joint` finds such a rule,
+/// which is slow; it is called only if `may_learn`.
+std::optional<Learned> joint_rule(const Evidence& evidence, const Group& one, const Group& other, bool may_learn,
+                                  const std::function<Learned()>& learn_joint);
+
+}  // namespace bcast
