@@ -24,6 +24,7 @@ constexpr Effort on_quick_devices{4, 260, 160};
 constexpr Effort on_slow_devices{2, 16, 24};
 
 constexpr size_t most_parts = 24;
+constexpr size_t most_listed_parts = 9;
 constexpr size_t nobody = SIZE_MAX;
 
 /// Failures that say why belong together by their message. The others do if they normalise to the same witness, or if
@@ -302,7 +303,23 @@ private:
             lab_.run(cases);
             parts = parts_of(learn_cover(evidence_, labels(), most_parts), rows);
         }
+        if (comes_in_parts()) join_smallest(parts);
         std::move(parts.begin(), parts.end(), std::back_inserter(groups_));
+    }
+
+    /// The last parts of a cover are odds and ends, which are worth one line together.
+    void join_smallest(std::vector<Group>& parts) const {
+        std::stable_sort(parts.begin(), parts.end(), [](const Group& left, const Group& right) {
+            return left.failures.size() > right.failures.size();
+        });
+        for (; parts.size() > most_listed_parts; parts.pop_back()) {
+            Group& rest = parts[most_listed_parts - 1];
+            Rule rule = rest.learned.rule;
+            rule.alternatives.push_back(parts.back().learned.rule.alternatives.front());
+            set_rule(rest, {std::move(rule)});
+            rest.failures.insert(rest.failures.end(), parts.back().failures.begin(), parts.back().failures.end());
+            rest.owned = rest.failures;
+        }
     }
 
     std::vector<Group> parts_of(const Rule& cover, Rows rows) const {

@@ -148,6 +148,7 @@ std::optional<Learned> joint_rule(const Evidence& evidence, const Group& first, 
             return std::nullopt;
         return explains >= 0.85 ? first.learned : may_learn ? if_as_good(true) : std::nullopt;
     }
+    if (std::min(explains, is_explained) >= 0.9) return first.learned;
     // Lost precision always shows as that, and must not hide a wrong index.
     if (one.is_of_precision() && !other.is_of_precision()) return std::nullopt;
     const bool causes_agree =

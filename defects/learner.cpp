@@ -252,7 +252,9 @@ Learned learn_conjunction(const Evidence& evidence, const std::vector<Label>& la
         }
         // The sample must not make too much of a few.
         const size_t weight = counterexamples.size() * wanted / all_wanted.size();
-        if (weight * 200 <= wanted) break;
+        if (static_cast<double>(weight) * 200 * std::max(1.0, pass_cost / cost_of_a_pass_in_a_part) <=
+            static_cast<double>(wanted))
+            break;
         for (const Row row : spread(counterexamples, std::min(weight, counterexamples_a_guess), guess)) {
             if (std::find(sample.begin(), sample.end(), row) == sample.end()) sample.push_back(row);
         }
@@ -264,8 +266,11 @@ Learned learn_conjunction(const Evidence& evidence, const std::vector<Label>& la
 bool add_alternative(const Evidence& evidence, std::vector<Label>& labels, Rule& rule, std::optional<Row> anchor) {
     const Rows left = labelled(labels, Label::cover);
     if (left.empty()) return false;
+    // Where an engine fails nearly everything, the few passes are what a reader wants to know of.
+    const auto passes = static_cast<double>(std::count(labels.begin(), labels.end(), Label::avoid));
+    const double rarity = std::clamp(static_cast<double>(left.size()) / std::max(passes, 1.0), 1.0, 20.0);
     const Learned part = learn_conjunction(evidence, labels, anchor.value_or(simplest_of(evidence, left)),
-                                           rule.either_order, cost_of_a_pass_in_a_part);
+                                           rule.either_order, cost_of_a_pass_in_a_part * rarity);
     rule.alternatives.push_back(part.rule.alternatives.front());
     const RowFlags held = evidence.holds(part.rule);
     for (const Row row : left) labels[row] = held[row] ? Label::ignore : Label::cover;

@@ -39,11 +39,25 @@ struct Subject {
     bool plural;
 };
 
-Subject subject_for(const std::vector<const Op*>& ops, size_t most_named) {
+std::vector<std::string> names_of(const std::vector<const Op*>& ops) {
     std::vector<std::string> names;
     for (const Op* op : ops) {
         const std::string name(op->name == "fmod" ? "Fmod" : op->onnx_name);
         if (std::find(names.begin(), names.end(), name) == names.end()) names.push_back(name);
+    }
+    return names;
+}
+
+Subject subject_for(const Defect& defect, const std::vector<const Op*>& ops) {
+    const std::vector<std::string> names = names_of(ops);
+    const size_t most_named = cause_matters(defect.status) ? 4 : 8;
+    const Conjunction& conditions = defect.when.alternatives.front();
+    if (names.size() > most_named && defect.when.condition_count() == 1 && conditions.size() == 1 &&
+        conditions[0].property->name == "op" && conditions[0].relation == Relation::none_of) {
+        std::vector<const Op*> others;
+        for (const std::string& name : words_in(conditions[0])) others.push_back(find_named(op_table(), name));
+        std::sort(others.begin(), others.end());
+        return {"Ops other than " + listed(names_of(others), "and"), true};
     }
     const auto all_are = [&](auto test) { return std::all_of(ops.begin(), ops.end(), test); };
     if (names.size() >= 4 && all_are([](const Op* op) { return op->min_operands() == 1; }))
@@ -158,7 +172,7 @@ std::string circumstance(const Condition& condition, const Defect& defect) {
     const bool is_plain = condition.relation == Relation::one_of;
     const std::string value = listed(words_in(condition), "or");
     if (name.starts_with("op ") || name == "op" || text == "shapes are compatible" || (name == "type" && is_plain) ||
-        name == "type is floating-point")
+        name == "type is floating-point" || name == "second type")
         return {};
     if (name.starts_with("shapes ") && name.find(" are equal") == std::string::npos &&
         defect.status == Status::accepted_invalid)
@@ -170,6 +184,10 @@ std::string circumstance(const Condition& condition, const Defect& defect) {
     const KeyInfo* key = find_named(key_table(), name);
     if (key != nullptr && condition.property->kind == PropertyKind::word && condition.accepts(key->values.front()))
         return {};
+    if (key != nullptr && is_plain && name != "opt" && name != "after" && name != "beyond")
+        return fmt::format("{} is {}", name, value);
+    if (text == "operand count is not 1" || text == "operand count is at least 2") return {};
+    if (text == "output size is at least 2") return "the output has several elements";
     if (name == "operand count" && is_plain) return fmt::format("there are {} operands", value);
     if (name.starts_with("size of") && is_plain && value == "0") return name.substr(8) + " is empty";
     if (name.starts_with("rank of") && condition.relation == Relation::at_least)
@@ -216,14 +234,25 @@ bool names_a_neighbour(const Condition& condition) {
            std::all_of(words.begin(), words.end(), is_computed);
 }
 
-std::string by_example(const Case& witness) {
+bool turns_on_types(const Rule& rule) {
+    const auto is_of_type = [](const Condition& each) { return each.property->name.find("type") != std::string::npos; };
+    return rule.alternatives.size() > 1 &&
+           std::all_of(rule.alternatives.begin(), rule.alternatives.end(),
+                       [&](const Conjunction& each) { return std::any_of(each.begin(), each.end(), is_of_type); });
+}
+
+std::string by_example(const Defect& defect, const Case& witness) {
+    if (turns_on_types(defect.when) && !witness.has_mixed_types() && witness.type() != witness.op->main_type())
+        return fmt::format(" for some types, such as {}", info(witness.type()).name);
     std::vector<std::string> shapes;
     bool is_trivial = true;
     for (const Operand& operand : witness.operands) {
         shapes.push_back(fmt::format("[{}]", fmt::join(operand.shape, ",")));
         is_trivial = is_trivial && operand.shape == Shape{1, 1};
     }
-    return is_trivial || shapes.size() > 3 ? " in some cases" : " for shapes such as " + listed(shapes, "and");
+    return is_trivial || shapes.size() > 3 || !cause_matters(defect.status)
+               ? " in some cases"
+               : " for shapes such as " + listed(shapes, "and");
 }
 
 std::string types_in(const Defect& defect, const Case& witness) {
@@ -235,6 +264,7 @@ std::string types_in(const Defect& defect, const Case& witness) {
             return condition.accepts(int64_t{1}) ? " of floats" : " of integers";
     }
     if (witness.has_mixed_types()) return " of mixed types";
+    if (turns_on_types(defect.when)) return {};
     const bool is_needed = defect.tested && witness.type() != witness.op->main_type() && cause_matters(defect.status);
     return is_needed ? fmt::format(" of {}", info(witness.type()).name) : "";
 }
@@ -244,7 +274,7 @@ std::string types_in(const Defect& defect, const Case& witness) {
 std::string title_for(const Defect& defect, const std::vector<const Op*>& ops, bool cause_is_typical) {
     const Case witness = parse_recorded_case(defect.witness);
     const Conjunction& conditions = defect.when.alternatives.front();
-    const auto [subject, plural] = subject_for(ops, cause_matters(defect.status) ? 4 : 8);
+    const auto [subject, plural] = subject_for(defect, ops);
     const std::string predicate = predicate_for(defect, witness, plural, cause_is_typical);
     std::vector<std::string> neighbours;
     const bool neighbours_matter = (defect.tested && cause_matters(defect.status)) ||
@@ -278,7 +308,7 @@ std::string title_for(const Defect& defect, const std::vector<const Op*>& ops, b
     if (is_plain) circumstances.insert(circumstances.end(), of_shapes.begin(), of_shapes.end());
     return fmt::format("{}{}{} {}{}{}", subject, types_in(defect, witness),
                        neighbours.empty() ? "" : " after " + listed(neighbours, "and"), predicate,
-                       is_plain ? "" : by_example(witness),
+                       is_plain ? "" : by_example(defect, witness),
                        circumstances.empty() ? "" : " when " + listed(circumstances, "and"));
 }
 

@@ -413,6 +413,10 @@ const std::vector<PropertyPointer>& further_words() {
         add_flag(made, Half::setup, "type is unsigned", "type is not unsigned", measure([](const Facts& facts) {
                      return info(facts.item.type()).kind == TypeKind::unsigned_integer;
                  }));
+        add_number(made, Half::operands, "rank without leading ones", measure([](const Facts& facts) {
+                       return facts.output.end() - std::find_if(facts.output.begin(), facts.output.end(),
+                                                                [](int64_t extent) { return extent != 1; });
+                   }));
         add_any_operands(made);
         for (size_t position = 0; position < 2; ++position) {
             const std::string is = operand_letter(position) + std::string(" is ");

@@ -105,7 +105,8 @@ void add_cause_from_message(Outcome& outcome) {
         }
         const std::string_view word = std::string_view(text).substr(at, end - at);
         const bool is_quoted = at > 0 && std::string_view("'\"(!").find(text[at - 1]) != std::string_view::npos;
-        plain += is_our_name(word, is_quoted) ? "X" : word;
+        const bool is_type = word == "fN" || word == "bfN" || word == "iN" || word == "uN";
+        plain += is_type ? "T" : is_our_name(word, is_quoted) ? "X" : word;
         at = end;
     }
     if (!trim(plain).empty()) outcome.cause = make_cause(CauseKind::message, trim(plain));

@@ -79,7 +79,10 @@ def test_one_audit_that_differs_has_all_cases_of_the_op_run_alone(bcast, jobs):
 
 @pytest.mark.parametrize(("faults", "status"), [("", 0), ("fallback@/", 1)])
 def test_right_answers_stand_in_a_shared_net_but_for_a_seeded_share(bcast, faults, status):
-    bcast.fake("grid-onnx", "--jobs", 1, faults=faults, NET_LOG="nets", status=status)
+    # So that no experiment adds nets of its own.
+    bcast.fake("grid-onnx", faults=faults, status=status)
+    bcast.bless(faults=faults)
+    bcast.fake("grid-onnx", "--jobs", 1, faults=faults, NET_LOG="nets")
     assert bcast.counts() == {"fallback" if faults else "pass": 3844}
     assert 80 < (bcast.folder / "nets").read_text().split().count("1") < 160
 

@@ -1,9 +1,11 @@
 """Real releases. ctest -L broadcast runs the standard suite on the current ones."""
 
+import os
+import re
 import subprocess
 
 import pytest
-from conftest import BUILD
+from conftest import BUILD, installed_trees
 
 pytestmark = pytest.mark.slow
 
@@ -119,11 +121,11 @@ def test_opencl_needs_a_launch(bcast):
 @pytest.mark.parametrize(
     ("target", "case", "shrunk", "said"),
     [
-        ("opencv-4.6.0/cpu", "add/f32/2x3/3x1x1", None, "wrong type or shape"),
+        ("opencv-4.6.0/cpu", "add/f32/2x3/3x1x1", None, "wrong shape"),
         ("opencv-4.10.0/cpu", "sum/f32/5x3x1x4/1x3x6x4/via=layer", None, "wrong value"),
-        ("opencv-5.0.0/cpu", "prelu/f32/4x3x3/const:3/threads=2", "prelu/f32/1x1x2/const:2", "wrong value"),
+        ("opencv-5.0.0/cpu", "prelu/f32/4x3x3/const:3/threads=2", "prelu/f32/2x1/const:2x1", "wrong value"),
         ("onnxruntime-1.24.2/cpu", "max/i64/3x4x1/1x5/beyond=32", None, "wrong value"),
-        ("ggml-0.12.0/cpu", "mul/f32/6x4/f16:1x4", "mul/f32/scalar/f16:scalar", "unsupported types"),
+        ("ggml-0.12.0/cpu", "mul/f32/6x4/f16:1x4", "add/f32/1x1/f16:1x1", "unsupported types"),
         ("openvino-2026.2.1/cpu", "add/i64/2/2/beyond=32", None, "wrong value"),
     ],
 )
@@ -136,8 +138,28 @@ def test_a_reproducer_stands_alone_and_fails(bcast, target, case, shrunk, said):
     result = subprocess.run(
         [folder / "run.sh"], capture_output=True, text=True, env={"PATH": "/usr/bin:/bin", "GGML_NO_BACKTRACE": "1"}
     )
-    assert result.returncode not in (0, 125)
+    assert result.returncode == 1
     assert said in result.stdout + result.stderr
+    assert len((folder / "repro.cpp").read_text().splitlines()) < 60
+
+
+def test_a_reproducer_suits_git_bisect(bcast):
+    target = bcast.need("opencv-5.0.0/cpu")
+    bcast.need("opencv-4.13.0/cpu")
+    bcast("run", "--case", "add/f32/matmul:3x3/const:3x1", "-t", target)
+    defect = bcast.results(target, "results-cases")["add/f32/matmul:3x3/const:3x1"]["defect"]
+    bcast("repro", defect, "-t", target, "-o", "repro")
+    ticket = (bcast.folder / "repro/bug-report.md").read_text()
+    assert ticket.startswith("# Add after MatMul reads its constant with the wrong strides")
+    assert re.search(r"Releases that are right: .*4\.13\.0", ticket)
+    assert "- Works: `add/f32/2x2/const:2x1`, without the MatMul" in ticket
+    script = bcast.folder / "repro/run.sh"
+    assert subprocess.run([script]).returncode == 1
+    assert subprocess.run([script], env={**os.environ, "CXX": "false"}).returncode == 125
+    trees = installed_trees()
+    text = script.read_text().replace(trees["opencv-5.0.0"], trees["opencv-4.13.0"])
+    script.write_text(text.replace("opencv5", "opencv4"))
+    assert subprocess.run([script]).returncode == 0
 
 
 def test_a_memory_checker_decides_verdicts(bcast):

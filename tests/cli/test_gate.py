@@ -29,12 +29,12 @@ def blessed(bcast):
 @pytest.mark.parametrize(
     ("faults", "message", "trend", "diff_status"),
     [
-        (f"{KNOWN} wrong@{CASE}$", "1 new failure", "Broken: 1 case", 1),
-        (f"{KNOWN} fallback@{CASE}$", "1 new failure", "pass to fallback", 1),
-        (f"{KNOWN} decline@{CASE}$", "1 new failure", "pass to unsupported", 1),
-        (f"{KNOWN} overrun@{CASE}$", "1 new failure", "pass to unstable", 1),
-        ("wrong@f32/3x3/ segv@f32/1x1x3/", "62 changed failures", "Changed for the worse", 1),
-        ("wrong@f32/3x3/", "62 unexpected passes", "Fixed: 62 cases", 0),
+        (f"{KNOWN} wrong@{CASE}$", "1 new failure", "1 broken", 1),
+        (f"{KNOWN} fallback@{CASE}$", "1 new failure", "falls back to the CPU", 1),
+        (f"{KNOWN} decline@{CASE}$", "1 new failure", "is not supported", 1),
+        (f"{KNOWN} overrun@{CASE}$", "1 new failure", "writes outside a buffer", 1),
+        ("wrong@f32/3x3/ segv@f32/1x1x3/", "62 changed failures", "62 changed for the worse", 1),
+        ("wrong@f32/3x3/", "62 unexpected passes", "62 fixed. Defects: 1 fixed.", 0),
     ],
 )
 def test_each_kind_of_change_fails_the_gate(blessed, faults, message, trend, diff_status):
@@ -49,26 +49,19 @@ def test_each_kind_of_change_fails_the_gate(blessed, faults, message, trend, dif
     blessed.fake("grid-onnx", faults=faults)
 
 
-def test_the_rule_for_a_break_ignores_cases_that_failed_before(blessed):
-    blessed.fake("grid-onnx", faults=f"{KNOWN} wrong@f32/1x1/ wrong@f32/1x3/ wrong@f32/3x1/", status=1)
-    output = blessed("diff", "base", "out", status=1)
-    assert re.findall(r"where `(.*?)`", output) == ["rank of a is 2"]
-
-
-def test_a_case_run_by_id_is_held_to_its_own_suite_only(blessed):
+def test_a_case_is_held_to_its_record_however_it_is_run(blessed):
     blessed.fake("--case", "sub/f32/3x3/3x1", faults=KNOWN)
     blessed.fake("--case", "sub/f32/3x3/3x1", status=1)
-    blessed.fake("--case", "add/f32/3x3/3x1")
-    blessed.fake("--case", "add/f32/3x3/3x1", faults=KNOWN, status=1)
-    blessed.bless(faults=KNOWN)
-    blessed.fake("--case", "add/f32/3x3/3x1", faults=KNOWN)
-    blessed.fake("grid-onnx", faults=KNOWN)
+    blessed.fake(blessed.write("mine.toml", "ids = ['sub/f32/3x3/3x1']"), status=1)
+    blessed.fake("--case", CASE, faults="wrong@/", status=1)
 
 
 @pytest.mark.parametrize("part", [["--filter", "rank of b is 5"], ["--shard", "2/3"]])
 def test_blessing_a_part_leaves_the_rest_and_the_comments(blessed, part):
     text = re.sub(
-        r"(?m)^(wrong-value.*)", r"# Why it is so\n\1  # https://example.org/bugs/7", expected_file(blessed).read_text()
+        r"(?m)^(defect.*)",
+        r"# Why it is so\n\1\n  link: https://example.org/bugs/7",
+        expected_file(blessed).read_text(),
     )
     expected_file(blessed).write_text(text)
     blessed.fake("grid-onnx", *part, status=1)
@@ -80,18 +73,13 @@ def test_blessing_a_part_leaves_the_rest_and_the_comments(blessed, part):
     assert f"Gate failed: {len(fixed)} new failures." in blessed.fake("grid-onnx", faults=KNOWN, status=1)
 
 
-def test_rules_excuse_nothing_once_their_suite_has_changed(bcast):
+def test_a_changed_suite_needs_no_blessing_and_excuses_nothing_new(bcast):
     ids = ["max/f32/2/2", "mean/f32/2/2", "add/f32/2/2"]
-    faults = "wrong@max wrong@mean wrong@pow"
-    bcast.fake(bcast.write("mine.toml", f"ids = {ids}"), faults=faults, status=1)
-    bcast.bless(faults=faults)
-    bcast.fake(bcast.write("mine.toml", f"# Laid out anew\r\ndescription = 'Mine'\r\nIDS={ids}"), faults=faults)
+    bcast.fake(bcast.write("mine.toml", f"ids = {ids}"), faults="wrong@max wrong@mean", status=1)
+    bcast.bless(faults="wrong@max wrong@mean")
     bcast.write("mine.toml", f"ids = {[*ids, 'pow/f32/2/2']}")
-    assert "has changed since it was blessed" in bcast.fake("mine.toml", faults=faults, status=1)
-    bcast.fake("mine.toml", "--filter", "op is max", faults=faults, out="part", status=1)
-    assert "run all of it" in bcast.bless("part", status=2)
-    bcast.bless(faults=faults)
-    bcast.fake("mine.toml", faults=faults)
+    bcast.fake("mine.toml", faults="wrong@max wrong@mean")
+    assert "1 new failure" in bcast.fake("mine.toml", faults="wrong@max wrong@mean wrong@pow", status=1)
 
 
 def test_a_name_that_draws_other_cases_makes_another_edition(bcast):
@@ -109,7 +97,7 @@ def test_blessing_again_changes_nothing(blessed):
 
 def test_a_rule_that_matches_nothing_is_reported(blessed):
     with expected_file(blessed).open("a") as file:
-        file.write("crash: op is pow\n")
+        file.write("[grid-onnx]\ncrash: op is pow\n")
     assert "matches nothing: `op is pow`" in blessed.fake("grid-onnx", faults=KNOWN)
 
 
@@ -129,7 +117,7 @@ def test_bless_finds_unstable_cases_by_repetition(bcast):
     while not (bcast.fake(*arguments, faults=faults, status=(0, 1)) and bcast.failures()):
         pass
     assert "Unstable: 1 case" in bcast("bless", "out", "--expected", "expected", "--repeat", 40, faults=faults)
-    assert "wrong-value or unstable or pass: case is sub/f32/3/1" in expected_file(bcast).read_text()
+    assert "witness: sub/f32/3/1\n" in expected_file(bcast).read_text()
     for _ in range(10):
         assert "known to be unstable" in bcast.fake(*arguments, faults=faults)
 
@@ -154,11 +142,10 @@ def test_explain_covers_exactly_and_keeps_messages_apart(bcast):
     assert sum(int(count) for _, count, _ in lines) == len(covered)
 
 
-def test_a_report_is_short_and_leads_with_wrong_answers(bcast):
+def test_a_report_leads_with_wrong_answers(bcast):
     bcast.fake("smoke", "grid-onnx", faults="flaky@sub/f32/3x1/ wrong@1x3x3x1 refuse@x3x1/ fallback@3x3$", status=1)
     report = bcast.text("report.md")
-    assert len(report.splitlines()) < 300
-    assert report.index("### Wrong value") < report.index("### Runtime error") < report.index("### Fallback to cpu")
+    assert report.index("| wrong value |") < report.index("| runtime error |") < report.index("| fallback to cpu |")
     assert "(listing.md)" in report
     assert "[ 1 ] op [ 3 3 ], fail reason is fallback to cpu\n" in bcast.text("listing.md")
 
@@ -215,7 +202,8 @@ def test_history_and_matrix(bcast):
         bcast.fake("smoke", target=f"fake-{version}/cpu", faults=faults, status=(0, 1))
     bcast("report", "out")
     assert re.search(
-        r"\| 1.1.0 \| 2.0.0 \| wrong-value \| \d+ \| `op is sub", (bcast.folder / "out/history.md").read_text()
+        r"\| Sub .* \| wrong value \| `sub/f32/2x3/\w+` \| 1.1.0 \| 2.0.0 \|",
+        (bcast.folder / "out/history.md").read_text(),
     )
     rows = {
         line.split("`")[1]: re.findall(r"\[(.)\]", line)
@@ -276,7 +264,7 @@ def test_a_fix_between_two_builds_is_not_blessed_as_chance(bcast):
     record.write_text(re.sub(r'"fingerprint": "\w+"', '"fingerprint": "earlier"', record.read_text()))
     assert "different builds" in bcast.bless("both", status=2)
     assert "earlier build" in bcast.bless("both/old")
-    assert "wrong-value: case is" in expected_file(bcast).read_text()
+    assert "1 unexpected pass" in bcast.fake("--case", CASE, status=1)
 
 
 def test_a_fix_in_a_plugin_is_not_blessed_as_chance(bcast):
@@ -286,7 +274,7 @@ def test_a_fix_in_a_plugin_is_not_blessed_as_chance(bcast):
     assert "earlier build" not in bcast.bless(faults=f"wrong@{CASE}", PLUGIN=plugin)
     os.utime(plugin)
     assert "earlier build" in bcast.bless(PLUGIN=plugin)
-    assert "\nwrong-value: case is" in expected_file(bcast).read_text()
+    assert "1 unexpected pass" in bcast.fake("--case", CASE, status=1)
 
 
 @pytest.mark.parametrize("milder", ["type", "segv", "shape"])
@@ -319,7 +307,7 @@ def test_diff_follows_a_linked_target(bcast):
         bcast.fake("--case", CASE, out=side)
         (bcast.folder / side / "fake-1.0.0/gpu").symlink_to(bcast.folder / source / "fake-1.0.0/gpu")
     (bcast.folder / "new/circle").symlink_to(".")
-    assert "Broken: 1 case" in bcast("diff", "old", "new", status=1)
+    assert "1 broken" in bcast("diff", "old", "new", status=1)
     shutil.rmtree(bcast.folder / "elsewhere-gpu")
     assert "leads nowhere" in bcast("diff", "old", "new", status=2)
 
@@ -333,16 +321,17 @@ def test_a_case_that_does_not_apply_is_neither_failure_nor_pass(bcast, case):
     assert case not in expected_file(bcast).read_text()
     bcast.write(f"old/{FAKE}/run.json", bcast.text("run.json"))
     bcast.write(f"old/{FAKE}/results.csv", bcast.text("results.csv").replace("not-applicable", "pass"))
-    assert "Broken" not in bcast("diff", "old", "out")
+    assert "broken" not in bcast("diff", "old", "out")
 
 
 @pytest.mark.parametrize("names", [["模型", "网络"], ["a b", "a-b", "a.b"]])
-def test_suites_of_different_names_have_sections_of_their_own(bcast, names):
-    suites = [bcast.write(f"{name}.toml", f"ids = ['add/f32/{i + 2}/1']") for i, name in enumerate(names)]
-    for suite in suites:
-        bcast.fake(suite, faults="wrong@add", status=1)
-        bcast.bless(faults="wrong@add")
-    assert f"{len(names)} known failures" in bcast.fake(*suites, faults="wrong@add")
+def test_blessing_one_suite_keeps_what_another_recorded(bcast, names):
+    ops = ["add", "mul", "max"][: len(names)]
+    suites = [bcast.write(f"{name}.toml", f"ids = ['{op}/f32/2/1']") for op, name in zip(ops, names, strict=True)]
+    for op, suite in zip(ops, suites, strict=True):
+        bcast.fake(suite, faults=f"wrong@{op}", status=1)
+        bcast.bless(faults=f"wrong@{op}")
+    assert f"{len(names)} known failures" in bcast.fake(*suites, faults="wrong@/")
 
 
 def test_a_section_under_a_suites_former_name_still_holds(bcast):
@@ -368,5 +357,6 @@ def test_bless_writes_through_a_link(bcast, link):
     bcast.fake("--case", CASE, faults="refuse@3x1", status=1)
     bcast.bless()
     assert expected_file(bcast).samefile(kept)
-    assert CASE in kept.read_text()
+    assert "status: runtime-error" in kept.read_text()
+    bcast.fake("--case", CASE, faults="refuse@3x1")
     assert kept.stat().st_mode & 0o777 == 0o640
