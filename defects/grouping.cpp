@@ -165,16 +165,35 @@ private:
 
     /// Failures that no condition covers still belong where their witness does.
     void take_stragglers() {
-        Rows rows;
-        for (const auto& [row, owner] : owners()) {
-            if (owner == nobody && is_to_explain(row) && can_be_repeated(row) && !comes_in_parts() &&
-                rows.size() < 4 * effort_.seeds)
-                rows.push_back(row);
-        }
+        const Rows rows = stragglers();
         if (rows.empty() || !is_open()) return;
-        take(rows);
+        take(spread(rows, 4 * effort_.seeds, 0));
         learn_all();
         merge();
+        // Those that were not normalised follow their peers, if these agree.
+        std::map<std::pair<Evidence::Code, uint32_t>, std::vector<size_t>> peers;
+        const std::map<Row, size_t> owner_of = owners();
+        for (const Row row : rows) {
+            if (owned_.contains(row) && !groups_[owner_of.at(row)].holds(row))
+                peers[{op_of(row), evidence_.kind_number(row)}].push_back(owner_of.at(row));
+        }
+        for (const Row row : stragglers()) {
+            const std::vector<size_t>& theirs = peers[{op_of(row), evidence_.kind_number(row)}];
+            if (theirs.size() < 5) continue;
+            const auto is_usual = [&](size_t owner) {
+                return 10 * std::count(theirs.begin(), theirs.end(), owner) >= 9 * std::ssize(theirs);
+            };
+            const auto usual = std::find_if(theirs.begin(), theirs.begin() + 5, is_usual);
+            if (usual != theirs.begin() + 5 && owned_.insert(row).second) groups_[*usual].owned.push_back(row);
+        }
+    }
+
+    Rows stragglers() const {
+        Rows rows;
+        for (const auto& [row, owner] : owners()) {
+            if (owner == nobody && is_to_explain(row) && can_be_repeated(row) && !comes_in_parts()) rows.push_back(row);
+        }
+        return rows;
     }
 
     void take(const Rows& seeds) {
@@ -303,7 +322,7 @@ private:
             lab_.run(cases);
             parts = parts_of(learn_cover(evidence_, labels(), most_parts), rows);
         }
-        if (comes_in_parts()) join_smallest(parts);
+        join_smallest(parts);
         std::move(parts.begin(), parts.end(), std::back_inserter(groups_));
     }
 

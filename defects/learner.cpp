@@ -27,15 +27,6 @@ double price_of_a_condition(uint64_t wanted) {
     return std::clamp(0.7 / std::sqrt(static_cast<double>(wanted)), 0.006, 0.035);
 }
 
-Rows spread(const Rows& rows, size_t count, uint64_t seed) {
-    if (rows.size() <= count) return rows;
-    Rows sample;
-    sample.reserve(count);
-    for (size_t i = 0; i < count; ++i)
-        sample.push_back(rows[i * rows.size() / count + mix(seed, i) % (rows.size() / count)]);
-    return sample;
-}
-
 Rows labelled(const std::vector<Label>& labels, Label label, const RowFlags* among = nullptr) {
     Rows rows;
     for (Row row = 0; row < labels.size(); ++row) {
@@ -282,6 +273,15 @@ bool add_alternative(const Evidence& evidence, std::vector<Label>& labels, Rule&
 Learned rate(const Evidence& evidence, const std::vector<Label>& labels, Rule rule) {
     const RowFlags held = evidence.holds(rule);
     return rate_held(labels, std::move(rule), held);
+}
+
+Rows spread(const Rows& rows, size_t count, uint64_t seed) {
+    if (rows.size() <= count) return rows;
+    Rows sample;
+    sample.reserve(count);
+    for (size_t i = 0; i < count; ++i)
+        sample.push_back(rows[i * rows.size() / count + mix(seed, i) % (rows.size() / count)]);
+    return sample;
 }
 
 Row simplest_of(const Evidence& evidence, const Rows& rows) {

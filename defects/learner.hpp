@@ -27,6 +27,9 @@ Learned learn_rule(const Evidence& evidence, const std::vector<Label>& labels, R
 /// Conjunctions that cover few passes, one after another, until every row to cover has one or there are `most`.
 Rule learn_cover(const Evidence& evidence, std::vector<Label> labels, size_t most);
 
+/// At most `count` of some rows, from end to end.
+Rows spread(const Rows& rows, size_t count, uint64_t seed);
+
 /// Of some rows, the one that a reader would most like as an example.
 Row simplest_of(const Evidence& evidence, const Rows& rows);
 

@@ -109,7 +109,9 @@ Finding wrong_arithmetic(const SuspectOutput& output) {
         const std::string factor = fmt::format("{:.4g}", static_cast<double>(actual / right));
         return {{make_cause(CauseKind::scaled, factor), "all scaled by " + factor}};
     }
-    if (whole && holds_everywhere([&](Number one, Number other) { return is_near(one + actual, other + right); })) {
+    // Beside a huge value, such as poison, any two right ones are alike.
+    if (whole && std::abs(actual) < 0x1p64L &&
+        holds_everywhere([&](Number one, Number other) { return is_near(one + actual, other + right); })) {
         const std::string amount = fmt::format("{:.4g}", static_cast<double>(actual - right));
         return {{make_cause(CauseKind::offset, amount), "all off by " + amount}};
     }

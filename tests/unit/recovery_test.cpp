@@ -118,10 +118,14 @@ std::string flaws_in_recovery(const std::vector<MistakeInfo>& planted) {
     return flaws;
 }
 
+uint64_t setting(const char* name, uint64_t otherwise) {
+    const char* value = std::getenv(name);
+    return value != nullptr ? std::stoul(value) : otherwise;
+}
+
 TEST(Recovery, FindsExactlyThePlantedMistakesInNineDrawsOfTen) {
-    const char* wanted = std::getenv("BCAST_DRAWS");
-    const uint64_t draws = wanted != nullptr ? std::stoul(wanted) : 10;
-    const uint64_t first = getenv("FIRST") ? std::stoul(getenv("FIRST")) : 0;
+    const uint64_t first = setting("BCAST_FIRST_DRAW", 0);
+    const uint64_t draws = setting("BCAST_DRAWS", 10);
     uint64_t exact = 0;
     for (uint64_t seed = first; seed < first + draws; ++seed) {
         const std::vector<MistakeInfo> planted = draw(seed);
