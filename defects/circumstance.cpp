@@ -61,6 +61,7 @@ std::string circumstance(const Condition& condition, Status status) {
                               "types are mixed", "types are not mixed", "beyond is 0"}) {
         if (text == usual) return {};
     }
+    if (text.ends_with("extent is at least 1")) return {};
     const KeyInfo* key = find_named(key_table(), name);
     if (key != nullptr && condition.property->kind == PropertyKind::word && condition.accepts(key->values.front()))
         return {};

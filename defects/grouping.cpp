@@ -23,6 +23,7 @@ struct Effort {
 constexpr Effort on_quick_devices{4, 260, 160};
 constexpr Effort on_slow_devices{2, 16, 24};
 
+constexpr int most_merges = 4;
 constexpr size_t most_parts = 24;
 constexpr size_t most_listed_parts = 9;
 constexpr size_t nobody = SIZE_MAX;
@@ -139,11 +140,13 @@ private:
         return seeds;
     }
 
-    /// A witness whose values tell what went wrong is worth more than a smaller one.
+    /// A witness whose values tell what went wrong is worth more than a smaller one, as long as it is small itself.
     bool shows_better(Row one, Row other) const {
         const auto merit = [&](Row row) {
-            return std::pair(kind_of_cause(evidence_.kind(row).cause) == CauseKind::unexplained,
-                             complexity_of(evidence_.case_at(row)));
+            const Case item = evidence_.case_at(row);
+            const bool is_small = element_count(item.output_shape().value_or(Shape())) <= 12;
+            return std::pair(kind_of_cause(evidence_.kind(row).cause) == CauseKind::unexplained || !is_small,
+                             complexity_of(item));
         };
         return (says_why(one) || may_be_same_defect(evidence_.kind(one), evidence_.kind(other))) &&
                merit(one) < merit(other);
@@ -258,7 +261,12 @@ private:
         });
     }
 
+    /// A joint rule may explain further groups.
     void merge() {
+        for (int round = 0; round < most_merges && merge_once(); ++round) learn_all();
+    }
+
+    bool merge_once() {
         std::stable_sort(groups_.begin(), groups_.end(),
                          [](const Group& left, const Group& right) { return left.owned.size() > right.owned.size(); });
         std::map<Row, size_t> owner_of = owners();
@@ -281,7 +289,7 @@ private:
             }
         }
         std::erase_if(groups_, [](const Group& group) { return group.owned.empty(); });
-        if (merged) learn_all();
+        return merged;
     }
 
     void try_fresh_cases(uint64_t seed) {

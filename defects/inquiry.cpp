@@ -71,7 +71,7 @@ private:
         }
         for (size_t i = 0; i < defects_.size(); ++i) {
             const Defect& defect = defects_[i];
-            if (lost[i] == 0 || kept[i] == 0 || !lab_.is_open()) continue;
+            if (lost[i] == 0 || kept[i] == 0 || defect.found_now || !lab_.is_open()) continue;
             const auto verdict = defect.witness.empty() ? std::nullopt : lab_.confirm({defect.witness}).front();
             if (lost[i] > disturbing_share * (kept[i] + lost[i]) || (verdict && verdict->status != defect.status))
                 reopen(static_cast<DefectNumber>(i));
@@ -114,6 +114,10 @@ private:
         return groups;
     }
 
+    bool was_recorded(DefectNumber number) const {
+        return std::find(known_.recorded.begin(), known_.recorded.end(), number) != known_.recorded.end();
+    }
+
     /// The known defect that a new one is, if any.
     DefectNumber namesake_of(const Defect& found, const Group& group) const {
         std::map<DefectNumber, size_t> votes;
@@ -125,16 +129,20 @@ private:
         int best_likeness = 0;
         for (DefectNumber i = 0; i < known_.defects.size(); ++i) {
             const Defect& known = known_.defects[i];
+            if (known.status != found.status) continue;
             const bool admits = known.admits(found.status, cause);
             const bool had_most = 2 * votes[i] > group.failures.size();
             // An engine may word a message anew.
-            const bool is_reworded = known.status == found.status && says_why && had_most &&
-                                     std::count(known_.accounted.begin(), known_.accounted.end(), i) == 0;
-            const int likeness = admits && known.witness == found.witness                               ? 4
-                                 : (admits && had_most) || is_reworded                                  ? 3
-                                 : admits && says_why && !known.causes.empty()                          ? 2
-                                 : admits && known.tested && known.when.matches(witness, found.witness) ? 1
-                                                                                                        : 0;
+            const bool is_alive =
+                std::find(known_.accounted.begin(), known_.accounted.end(), i) != known_.accounted.end();
+            const bool is_reworded = says_why && had_most && !is_alive;
+            const bool is_near =
+                known.tested && known.when.matches(witness, found.witness) && (is_alive || !was_recorded(i));
+            const int likeness = admits && known.witness == found.witness      ? 4
+                                 : (admits && had_most) || is_reworded         ? 3
+                                 : admits && says_why && !known.causes.empty() ? 2
+                                 : admits && is_near                           ? 1
+                                                                               : 0;
             if (likeness > best_likeness) best = i, best_likeness = likeness;
         }
         return best;
@@ -146,8 +154,11 @@ private:
             std::count_if(group.failures.begin(), group.failures.end(), [&](Row row) { return !held[row]; });
         const auto accounted = std::count(known_.accounted.begin(), known_.accounted.end(), number);
         const bool is_admitted = known.admits(known.status, evidence_.kind(group.witness).cause);
-        return !is_admitted || static_cast<double>(outside) >
-                                   disturbing_share * static_cast<double>(accounted + std::ssize(group.failures));
+        // Cases of another op call for another title, even where the condition holds.
+        const bool has_other_op =
+            !known.witness.starts_with(std::string(evidence_.case_at(group.witness).op->name) + "/");
+        const auto strange = static_cast<double>(has_other_op ? std::ssize(group.failures) : outside);
+        return !is_admitted || strange > disturbing_share * static_cast<double>(accounted + std::ssize(group.failures));
     }
 
     /// False if it must be done again.
@@ -188,7 +199,7 @@ private:
 
     DefectNumber adopt(Defect found, DefectNumber namesake) {
         if (namesake != no_defect && !reopened_[namesake]) return namesake;
-        if (namesake != no_defect && !defects_[namesake].found_now) {
+        if (namesake != no_defect && replaced_.insert(namesake).second) {
             found.id = defects_[namesake].id;
             found.link = defects_[namesake].link;
             found.revised = true;
@@ -286,6 +297,7 @@ private:
     std::vector<Defect> defects_;  ///< The known ones first, at their own numbers.
     std::vector<DefectNumber> defect_of_;
     std::vector<bool> reopened_;
+    std::set<DefectNumber> replaced_;
     std::string limit_;
     Rows evidence_rows_;  ///< For each row of the results.
     Rows result_rows_;    ///< For each row of the evidence that came from the results.

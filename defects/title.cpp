@@ -146,6 +146,11 @@ bool names_a_neighbour(const Condition& condition) {
            std::all_of(words.begin(), words.end(), is_computed);
 }
 
+bool excludes_plain_sources(const Condition& condition) {
+    return condition.property->name.starts_with("source of") && !condition.accepts("input") &&
+           !condition.accepts("const");
+}
+
 bool turns_on_types(const Rule& rule) {
     const auto is_of_type = [](const Condition& each) { return each.property->name.find("type") != std::string::npos; };
     return rule.alternatives.size() > 1 &&
@@ -162,6 +167,7 @@ std::string by_example(const Defect& defect, const Case& witness) {
         shapes.push_back(fmt::format("[{}]", fmt::join(operand.shape, ",")));
         is_trivial = is_trivial && operand.shape == Shape{1, 1};
     }
+    const char* lead = defect.status == Status::accepted_invalid ? " such as " : " for shapes such as ";
     return is_trivial || shapes.size() > 3 || !cause_matters(defect.status) ? " in some cases"
                                                                             : lead + listed(shapes, "and");
 }
@@ -203,7 +209,8 @@ std::string title_for(const Defect& defect, const std::vector<const Op*>& ops, b
                                [&](const Condition& each) { return to_text(each) == to_text(condition); });
         };
         const bool is_said =
-            condition.property == case_property() || (names_a_neighbour(condition) && !neighbours.empty());
+            condition.property == case_property() ||
+            ((names_a_neighbour(condition) || excludes_plain_sources(condition)) && !neighbours.empty());
         std::string words = is_said ? "" : circumstance(condition, defect.status);
         if (words.find("constant") != std::string::npos && predicate.find("constant") != std::string::npos) continue;
         if (words.empty() || !std::all_of(defect.when.alternatives.begin(), defect.when.alternatives.end(), is_shared))

@@ -35,6 +35,8 @@ public:
             record_.set(id, entry_of(recorded.defect) != nullptr ? recorded : Recorded());
         });
         for (const Defect& defect : seen_.explanation.list.defects) take(defect);
+        // Such a defect reads what happens to lie in memory, and a few runs catch only some of its cases at that.
+        for (const Row row : seen_.of_varying_cause) of_varying_cause_.insert(seen_.explanation.defect_of[row]);
         for (Row row = 0; row < seen_.results.size(); ++row) record(row);
         migrate_sections();
         drop_what_is_gone();
@@ -92,6 +94,7 @@ private:
 
     void record(Row row) {
         if (seen_.seen[row] == 0) return;
+        const std::string id = seen_.results.cases().id(row);
         const ResultTable::Kind& kind = seen_.results.kind(row);
         const Recorded* before = seen_.verdict.recorded[row];
         const Expectation* line = seen_.verdict.lines[row];
@@ -102,10 +105,11 @@ private:
         if (const DefectNumber number = seen_.explanation.defect_of[row]; number != no_defect)
             now.defect = seen_.explanation.list.defects[number].id;
         if (std::has_single_bit(now.statuses)) {
-            // Results of bcast 0.1 have no causes.
-            now.cause = !cause_matters(kind.status)                                                   ? ""
-                        : kind.cause.empty() && before != nullptr && before->statuses == now.statuses ? before->cause
-                                                                                                      : kind.cause;
+            const bool is_as_before = before != nullptr && before->statuses == now.statuses;
+            // Results of bcast 0.1 have no causes, and a cause that once varied may do so again.
+            now.cause = is_as_before && (kind.cause.empty() || before->varies()) ? before->cause : kind.cause;
+            if (of_varying_cause_.contains(seen_.explanation.defect_of[row])) now.cause = any_cause;
+            if (!cause_matters(kind.status)) now.cause.clear();
         } else if (before != nullptr && !before->defect.empty()) {
             now.defect = before->defect;
         } else if (now.defect.empty()) {
@@ -113,7 +117,6 @@ private:
             if (line == nullptr || std::has_single_bit(line->statuses)) return;
             now.defect = defect_for_line(*line, row);
         }
-        const std::string id = seen_.results.cases().id(row);
         result_.newly_recorded += before == nullptr && fresh_ids_.insert(hash_text(id)) ? 1 : 0;
         record_.set(id, now);
         if (line != nullptr && !now.defect.empty()) ++heirs_[line][now.defect];
@@ -171,6 +174,7 @@ private:
     Blessed result_;
     RecordWriter record_;
     HashSet fresh_ids_;
+    std::set<DefectNumber> of_varying_cause_;
     std::map<std::string, Defect> generated_;
     std::map<const Expectation*, std::map<std::string, uint64_t>> heirs_;  ///< The defects that have a line's cases.
     std::map<const Expectation*, std::string> made_for_lines_;

@@ -11,6 +11,7 @@ struct ToRecord {
     const Explanation& explanation;
     /// For each row, every status that its case was seen to have, in any run or repetition. 0 if it did not run.
     std::vector<StatusSet> seen;
+    std::set<Row> of_varying_cause;
     std::vector<std::string> whole_suites;  ///< Those that ran from end to end.
 };
 

@@ -23,15 +23,18 @@ void note(std::map<DefectNumber, DefectChange>& changes, Kind kind, const std::v
 
 ChangeTally::ChangeTally(const std::vector<Defect>& older, std::vector<uint64_t> sizes,
                          const std::vector<Defect>& newer)
-    : older_(older), sizes_(std::move(sizes)), newer_(newer), was_there_(newer.size()) {}
+    : older_(older), sizes_(std::move(sizes)), newer_(newer), compared_(older.size()), was_there_(newer.size()) {}
 
 void ChangeTally::add(Row row, Shift shift, Status before, DefectNumber old_defect, Status after,
                       DefectNumber new_defect) {
     ++cases_[static_cast<size_t>(shift)];
+    if (old_defect != no_defect && !is_left_out(after)) ++compared_[old_defect];
     if (shift == Shift::none) {
         if (new_defect != no_defect) was_there_[new_defect] = true;
         return;
     }
+    if (old_defect != no_defect && new_defect != no_defect && older_[old_defect].id == newer_[new_defect].id)
+        return note(changed_, Kind::changed, newer_, new_defect, row, before, is_for_the_worse(shift));
     note(lost_, Kind::narrower, older_, old_defect, row, after, false);
     note(gained_, Kind::wider, newer_, new_defect, row, before, is_for_the_worse(shift));
 }
@@ -47,9 +50,11 @@ Changes ChangeTally::finish() const {
         else
             changes.defects.push_back(gain);
     }
+    for (const auto& [number, change] : changed_) changes.defects.push_back(change);
     for (const auto& [number, loss] : lost_) {
         DefectChange& change = changes.defects.emplace_back(loss);
-        if (loss.cases >= sizes_[number] && !has(newer_, loss.defect.id))
+        // Where defects overlap, a few of its cases go on failing for another's sake.
+        if (compared_[number] >= sizes_[number] && 2 * loss.cases > sizes_[number] && !has(newer_, loss.defect.id))
             change.kind = loss.others.contains(Status::pass) ? Kind::fixed : Kind::replaced;
     }
     std::stable_sort(changes.defects.begin(), changes.defects.end(),

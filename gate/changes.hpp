@@ -13,6 +13,7 @@ struct DefectChange {
     enum class Kind : uint8_t {
         added,
         wider,
+        changed,  ///< Some of its cases fail for another cause.
         narrower,
         fixed,
         replaced,  ///< It is gone, but its cases fail otherwise.
@@ -48,7 +49,9 @@ private:
     const std::vector<Defect>& newer_;
     std::map<DefectNumber, DefectChange> lost_;
     std::map<DefectNumber, DefectChange> gained_;
-    std::vector<bool> was_there_;  ///< For each newer defect, whether some of its cases failed so before.
+    std::map<DefectNumber, DefectChange> changed_;
+    std::vector<uint64_t> compared_;  ///< For each older defect.
+    std::vector<bool> was_there_;     ///< For each newer defect, whether some of its cases failed so before.
     std::array<uint64_t, 5> cases_{};
 };
 

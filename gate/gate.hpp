@@ -24,7 +24,7 @@ struct Verdict {
 
     size_t deviation_count() const { return deviations[0].size() + deviations[1].size() + deviations[2].size(); }
     std::string_view expected_cause(Row row) const {
-        return recorded[row] != nullptr ? std::string_view(recorded[row]->cause) : "";
+        return recorded[row] != nullptr && !recorded[row]->varies() ? std::string_view(recorded[row]->cause) : "";
     }
 };
 

@@ -12,11 +12,15 @@
 
 namespace bcast {
 
+/// Recorded for a case that was seen to fail for several causes.
+constexpr std::string_view any_cause = "any";
+
 struct Recorded {
     StatusSet statuses = only(Status::pass);
     std::string cause = {};
     std::string defect = {};
 
+    bool varies() const { return cause == any_cause; }
     auto operator<=>(const Recorded&) const = default;
 };
 

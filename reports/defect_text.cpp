@@ -52,12 +52,15 @@ std::string defect_items(const Defect& defect) {
 }
 
 std::string_view word_for(DefectChange::Kind kind) {
-    constexpr std::array<std::string_view, 5> words{"new", "wider", "narrower", "fixed", "replaced"};
+    constexpr std::array<std::string_view, 6> words{"new", "wider", "changed", "narrower", "fixed", "replaced"};
     return words[static_cast<size_t>(kind)];
 }
 
 std::string change_extent(const DefectChange& change) {
     const bool gained = change.kind <= DefectChange::Kind::wider;
+    if (change.kind == DefectChange::Kind::changed)
+        return counted(change.cases, "case") +
+               (is_silently_wrong(change.defect.status) ? ", for another cause" : ", with another message");
     if (change.others.size() == 1 && change.others.contains(Status::skipped))
         return counted(change.cases, "case") + (change.kind == DefectChange::Kind::added ? "" : ", never recorded");
     std::vector<std::string> parts;
@@ -86,7 +89,7 @@ std::string change_lines(const Changes& changes, size_t most) {
     size_t left_out = 0;
     for (const DefectChange& change : changes.defects) {
         const bool is_new_and_silent =
-            change.kind <= DefectChange::Kind::wider && is_silently_wrong(change.defect.status);
+            change.kind <= DefectChange::Kind::changed && is_silently_wrong(change.defect.status);
         if (static_cast<size_t>(&change - changes.defects.data()) >= most && !is_new_and_silent) {
             ++left_out;
             continue;

@@ -49,13 +49,13 @@ std::string changes_text(const Difference& difference, size_t room) {
     for (size_t i = 0; i < difference.changes.defects.size(); ++i) {
         const DefectChange& change = difference.changes.defects[i];
         const Defect& defect = change.defect;
-        const bool gained = change.kind <= DefectChange::Kind::wider;
+        const bool gained = change.kind <= DefectChange::Kind::changed;
         const bool has_room = text.size() < room;
         if (!has_room && !(gained && is_silently_wrong(defect.status))) {
             ++left_out;
             continue;
         }
-        const bool is_whole = change.kind != DefectChange::Kind::wider && change.kind != DefectChange::Kind::narrower &&
+        const bool is_whole = (change.kind == DefectChange::Kind::added || change.kind >= DefectChange::Kind::fixed) &&
                               !defect.witness.empty();
         text += fmt::format("- **{}{}:** {}. {}. {}. For example {}.\n", capitalised(word_for(change.kind)),
                             gained && !change.worse ? ", and no worse" : "", plain(defect.title),

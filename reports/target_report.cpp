@@ -20,7 +20,7 @@ constexpr size_t kernels_shown = 10;
 
 const DefectChange* gain_of(const Assessment& assessment, const Defect& defect) {
     for (const DefectChange& change : assessment.changes.defects) {
-        if (change.kind <= DefectChange::Kind::wider && change.defect.id == defect.id) return &change;
+        if (change.kind <= DefectChange::Kind::changed && change.defect.id == defect.id) return &change;
     }
     return nullptr;
 }

@@ -10,6 +10,7 @@
 #include "reports/defect_text.hpp"
 #include "rules/row_index.hpp"
 #include "semantics/case_id.hpp"
+#include "semantics/cause.hpp"
 #include "semantics/well_formed.hpp"
 #include "support/error.hpp"
 #include "support/text.hpp"
@@ -35,11 +36,17 @@ struct Observations {
     ResultTable results;
     std::optional<RowIndex> index;
     std::vector<StatusSet> seen;  ///< Kept at the row that `index` gives for a case.
+    std::set<Row> of_varying_cause = {};
 
     const RunRecord& record() const { return runs.front()->record; }
 
-    void add(std::string_view id, Status status) {
-        if (!is_left_out(status)) seen[index->find(id).value()] |= only(status);
+    void add(std::string_view id, Status status, std::string_view cause) {
+        if (is_left_out(status)) return;
+        const Row row = index->find(id).value();
+        seen[row] |= only(status);
+        const ResultTable::Kind& first = results.kind(row);
+        if (status == first.status && shift_between({status, first.cause}, {status, cause}) != Shift::none)
+            of_varying_cause.insert(row);
     }
 
     StatusSet of(std::string_view id) const {
@@ -62,7 +69,9 @@ void repeat_cases(const Target& target, const RunOptions& options, int times, Ob
     for (int time = 0; time < times; ++time) {
         // A new worker each time, whose memory is laid out anew.
         Supervisor supervisor(target, options);
-        if (!supervisor.run(selection, [&](const Result& result) { observed.add(result.id, result.outcome.status); }))
+        if (!supervisor.run(selection, [&](const Result& result) {
+                observed.add(result.id, result.outcome.status, cause_key(result.outcome.cause));
+            }))
             throw Interrupted();
     }
 }
@@ -88,14 +97,15 @@ void read_runs(Observations& observed) {
     observed.index.emplace(observed.results.cases());
     observed.seen.resize(observed.results.size());
     for (Row row = 0; row < observed.results.size(); ++row)
-        observed.add(observed.results.cases().id(row), observed.results.status(row));
+        observed.add(observed.results.cases().id(row), observed.results.status(row), observed.results.kind(row).cause);
     // Between builds, a difference is a fix or a regression, and must not be recorded as chance.
     const auto is_other_build = [&](const StoredRun* run) {
         return entry_in(run->record.description, fingerprint_entry) !=
                entry_in(observed.record().description, fingerprint_entry);
     };
     const auto other = std::find_if(observed.runs.begin(), observed.runs.end(), is_other_build);
-    if (other != observed.runs.end() && std::any_of(observed.seen.begin(), observed.seen.end(), varies)) {
+    if (other != observed.runs.end() &&
+        (!observed.of_varying_cause.empty() || std::any_of(observed.seen.begin(), observed.seen.end(), varies))) {
         throw InputError(fmt::format("{} and {} disagree, and are from different builds; bless one of them",
                                      observed.runs.front()->folder.string(), (*other)->folder.string()));
     }
@@ -150,7 +160,8 @@ Blessing bless_target(Observations& observed, const BlessOptions& options, const
     const Path file = options.expected / expected_file_of(target);
     const Path record_file = file_behind(file).replace_extension(".cases.gz");
     const Blessed result =
-        blessed(baseline, {results, verdict, explanation, std::move(seen), whole}, record_file.filename().string());
+        blessed(baseline, {results, verdict, explanation, std::move(seen), observed.of_varying_cause, whole},
+                record_file.filename().string());
     const Changes changes = changes_in(results, baseline, verdict, explanation);
     Blessing blessing{file, to_text(result.expected), record_file, result.record, ""};
     const bool unchanged = !baseline.borrowed && blessing.text == to_text(baseline.expected) &&
@@ -168,6 +179,9 @@ Blessing bless_target(Observations& observed, const BlessOptions& options, const
     if (is_symlink(file)) message += fmt::format("  The file is a link to {}.\n", file_behind(file).string());
     if (const auto varying = std::count_if(observed.seen.begin(), observed.seen.end(), varies))
         message += fmt::format("  Unstable: {} had more than one outcome.\n", counted(varying, "case"));
+    if (!observed.of_varying_cause.empty())
+        message += fmt::format("  {} had more than one cause, so their defects may have any.\n",
+                               counted(observed.of_varying_cause.size(), "case"));
     if (has_doubts && engine.target == nullptr)
         message += fmt::format("  Failures were not repeated to find unstable cases: {}.\n", engine.why_absent);
     for (const std::string& comment : result.dropped_comments)

@@ -123,6 +123,23 @@ def test_lost_precision_does_not_excuse_a_wrong_index(blessed):
     assert "changed for the worse" in blessed("diff", "old", "out", status=1)
 
 
+def test_a_cause_that_varies_is_not_held_against_a_case(bcast):
+    bcast.fake("--case", "add/f32/3x4/4", faults="fickle@add", status=1)
+    assert "more than one cause" in bcast("bless", "out", "--expected", "expected", "--repeat", 30, faults="fickle@add")
+    for _ in range(8):
+        bcast.fake("--case", "add/f32/3x4/4", faults="fickle@add")
+    bcast.fake("--case", "add/f32/3x4/4", faults="segv@add", status=1)
+
+
+def test_a_new_message_is_one_change_and_keeps_the_id(bcast):
+    bcast.fake(suite(bcast), faults="refuse@/2x3x4/", out="old", status=1)
+    bcast.bless("old")
+    output = bcast.fake("mine.toml", faults="refuse@/2x3x4/", MESSAGE="no such kernel", status=1)
+    assert re.search(rf"; 1 changed:\n  changed +{defects(bcast, 'old')[0]['id']}: .* with another message", output)
+    bcast.bless(faults="refuse@/2x3x4/", MESSAGE="no such kernel")
+    assert list(entries(expected(bcast).read_text())) == [defects(bcast, "old")[0]["id"]]
+
+
 def test_an_unrecorded_case_is_known_by_condition_and_cause(blessed):
     other = suite(blessed, "other", (5, 6, 3))
     assert "had never been recorded" in blessed.fake(other, MISTAKES=TWO)

@@ -63,6 +63,7 @@ public:
                 strikes(trials.size() > 1 ? "crowd" : "lonely", item) || (damage_.cache && strikes("stale", item));
             if (damage_.heap || unlucky || by_company || strikes("wrong", item))
                 outputs[i].set(0, outputs[i].at(0) + 1);
+            if (strikes("fickle", item)) spoil_in_either_way(outputs[i]);
             if (strikes("type", item)) outputs[i] = outputs[i].converted(Type::f64);
             if (trials.size() > 1) misbehave_in_company(item, outputs[i]);
             damage_.cache = damage_.cache || strikes("cache", item);
@@ -82,6 +83,13 @@ public:
     }
 
 private:
+    /// Wrong in every process, but for a cause that a coin decides.
+    static void spoil_in_either_way(const Tensor& output) {
+        unsigned char coin = 0;
+        const bool doubles = getrandom(&coin, 1, 0) == 1 && coin % 2 == 0;
+        for (int64_t i = 0; i < output.size(); ++i) output.set(i, doubles ? output.at(i) * 2 : 1000);
+    }
+
     static void misbehave_in_company(const Case& item, const Tensor& output) {
         if (strikes("crowdsegv", item)) std::raise(SIGSEGV);
         if (strikes("crowdhang", item)) pause();
