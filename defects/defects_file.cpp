@@ -50,7 +50,8 @@ Json json_of(const Defect& defect) {
               {"similar_inside", fresh.similar_inside}}},
             {"link", defect.link},
             {"cases", defect.cases},
-            {"found_now", defect.found_now}, {"revised", defect.revised}};
+            {"found_now", defect.found_now},
+            {"revised", defect.revised}};
 }
 
 Defect defect_in(const Json& json) {

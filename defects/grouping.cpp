@@ -44,6 +44,8 @@ public:
           experiments_(status_ != Status::timeout && lab.is_open()) {}
 
     std::vector<Group> run() {
+        // A condition that was never tried on fresh cases excuses nothing, however much went into it.
+        lab_.hold_back(0.3);
         for (int round = 0; round <= effort_.rounds && is_open(); ++round) {
             take(choose_seeds());
             learn_all();
@@ -56,6 +58,7 @@ public:
         }
         std::erase_if(groups_, [](const Group& group) { return group.failures.empty(); });
         cover_the_rest();
+        lab_.release();
         check_on_fresh_cases();
         return std::move(groups_);
     }
@@ -386,7 +389,12 @@ private:
         std::vector<Case> all;
         for (const Group& group : groups_) {
             drawn.push_back(group.tested ? fresh_cases(evidence_, group, effort_.fresh, 100) : std::vector<Case>());
-            all.insert(all.end(), drawn.back().begin(), drawn.back().end());
+        }
+        // In turns, so that each has some if the budget ends.
+        for (size_t turn = 0; turn < effort_.fresh; ++turn) {
+            for (const std::vector<Case>& cases : drawn) {
+                if (turn < cases.size()) all.push_back(cases[turn]);
+            }
         }
         lab_.run(all);
         for (Group& group : groups_) group.held = evidence_.holds(group.learned.rule);

@@ -16,6 +16,10 @@ double share_held(const RowFlags& held, const Rows& rows) {
     return static_cast<double>(count) / static_cast<double>(rows.size());
 }
 
+bool is_of_many(const Case& item) {
+    return item.op->min_operands() == 1 && item.operands.size() > 2;
+}
+
 /// A group with what is asked of it often.
 struct Side {
     Side(const Evidence& evidence, const Group& its)
@@ -47,7 +51,8 @@ struct Side {
 
     bool has_code_of_its_own() const {
         const auto is_computed = [](const Operand& each) { return is_neighbour(each.source); };
-        return witness.op->has_parameter || std::any_of(witness.operands.begin(), witness.operands.end(), is_computed);
+        return witness.op->has_parameter || is_of_many(witness) ||
+               std::any_of(witness.operands.begin(), witness.operands.end(), is_computed);
     }
 
     bool covers(const Case& item) const { return can_be_run(item) && group.learned.rule.matches(item, ""); }
@@ -83,7 +88,11 @@ bool are_of_one_family(Type one, Type other) {
 /// Whether two witnesses need the same op, keys and neighbours, and not only a plain Add.
 bool have_one_setting(const Case& one, const Case& other) {
     const auto setting = [](const Case& item) {
-        const Case bare = without_key(without_key(item, "beyond"), "then");
+        Case bare = without_key(without_key(item, "beyond"), "then");
+        if (is_of_many(bare)) {
+            bare.operands.resize(3);
+            bare.op = &op_named("sum");
+        }
         return std::pair(pattern_of(with_type(bare, item.op->main_type())), item.has("then"));
     };
     const bool is_plain = one.op->name == "add" && one.count(Source::input) == 2 && one.keys.empty();
@@ -170,7 +179,7 @@ std::optional<Learned> joint_rule(const Evidence& evidence, const Group& first, 
     if (one.is_of_precision() != other.is_of_precision()) return std::nullopt;
     // Whether a mistake in integer arithmetic shows depends on the values, so its conditions are ragged.
     const bool is_of_arithmetic = one.is_of_arithmetic() && other.is_of_arithmetic();
-    // The code for one fusion, or for an op with a parameter, is seldom wrong in the same way twice.
+    // The code for one fusion, for many operands or for an op with a parameter is seldom wrong in the same way twice.
     const bool is_in_one_place = one.kind.cause == other.kind.cause && one.has_code_of_its_own();
     if (same_setting && (is_of_arithmetic || is_in_one_place)) return learn_joint();
     if (differ_in_op_alone(one, other) || (same_setting && one.kind.cause == other.kind.cause)) return if_as_good(true);

@@ -44,6 +44,11 @@ void Lab::allow(double share) {
         allowance_ = spent_ + static_cast<int64_t>(share * static_cast<double>(budget_for(*target_) - spent_));
 }
 
+void Lab::hold_back(double share) {
+    held_back_ = static_cast<int64_t>(share * static_cast<double>(std::max<int64_t>(allowance_ - spent_, 0)));
+    allowance_ -= held_back_;
+}
+
 /// The batches are the same for any number of jobs, and each has a fresh process, so the outcomes are too.
 std::vector<Lab::Outcomes> Lab::in_parallel(const std::vector<Batch>& batches, bool confirmed) {
     const auto is_large = [](const Batch& batch) { return batch.largest_bytes >= large_bytes; };

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <deque>
+#include <utility>
 
 #include "defects/evidence.hpp"
 #include "runners/supervisor/supervisor.hpp"
@@ -22,6 +23,10 @@ public:
     /// Until the next call, it spends no more than this share of what is left.
     void allow(double share);
 
+    /// Sets a share of the present allowance aside, until `release`.
+    void hold_back(double share);
+    void release() { allowance_ += std::exchange(held_back_, 0); }
+
     /// Runs those of the cases that the evidence lacks, in order, for as long as it is open.
     void run(const std::vector<Case>& cases);
 
@@ -42,6 +47,7 @@ private:
     std::deque<BatchJudge> judges_;
     int64_t spent_ = 0;
     int64_t allowance_ = 0;
+    int64_t held_back_ = 0;
     uint64_t experiments_ = 0;
     std::string limit_;
 };

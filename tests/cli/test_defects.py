@@ -158,7 +158,7 @@ def test_a_recorded_pass_that_fails_is_a_regression_whatever_the_condition(bcast
 
 def test_a_defect_keeps_its_id_as_it_widens_and_narrows(bcast):
     bcast.fake(suite(bcast), faults="shape@add/f32 shape@sub/f32", out="old", status=1)
-    bcast.bless("old")
+    bcast.bless("old", faults="shape@add/f32 shape@sub/f32")
     (known,) = defects(bcast, "old")
     for version, faults, word in [("1.1.0", "shape@/f32", "Wider"), ("1.2.0", "shape@sub/f32", "Narrower")]:
         bcast.add_fake(version)
