@@ -28,6 +28,70 @@ std::string kinds_in_words(const Condition& condition, std::string_view joint) {
     return listed(words, joint);
 }
 
+/// Whether the title's subject or fault says it already, or it is what a reader assumes.
+bool goes_without_saying(const Condition& condition, Status status) {
+    const std::string& name = condition.property->name;
+    const std::string text = to_text(condition);
+    const bool is_plain = condition.relation == Relation::one_of;
+    if (name.starts_with("op ") || name == "op" || (name == "type" && is_plain) || name == "type is floating-point" ||
+        name == "second type")
+        return true;
+    if (name.starts_with("shapes ") && name.find(" are equal") == std::string::npos &&
+        status == Status::accepted_invalid)
+        return true;
+    for (const char* usual : {"shapes are compatible", "output is not empty", "no operand is empty", "after is nothing",
+                              "opt is on", "types are mixed", "types are not mixed", "beyond is 0",
+                              "operand count is not 1", "operand count is at least 2"}) {
+        if (text == usual) return true;
+    }
+    if (text.ends_with("extent is at least 1") || (name == "beyond" && condition.accepts(int64_t{0}))) return true;
+    const KeyInfo* key = find_named(key_table(), name);
+    if (key == nullptr) return false;
+    return (condition.property->kind == PropertyKind::word && condition.accepts(key->values.front())) ||
+           (is_plain && listed(words_in(condition), "or") == Case().key(name));
+}
+
+/// Empty if the condition is not about a key of the case.
+std::string about_a_key(const Condition& condition) {
+    const std::string& name = condition.property->name;
+    const std::string text = to_text(condition);
+    const bool is_plain = condition.relation == Relation::one_of;
+    const std::string value = listed(words_in(condition), "or");
+    if (name == "beyond") {
+        return condition.accepts(int64_t{24})   ? "values pass 2^24"
+               : condition.accepts(int64_t{32}) ? "values pass 2^32"
+                                                : "values pass 2^53";
+    }
+    if (find_named(key_table(), name) != nullptr && is_plain && name != "opt" && name != "after")
+        return fmt::format("{} is {}", name, value);
+    if (text == "opt is off") return "optimisation is off";
+    if (text == "then is not nothing") return "the net runs again with other shapes";
+    if (name != "after") return {};
+    if (is_plain && value.find("nothing") == std::string::npos) return capitalised_ops(condition) + " follows";
+    return condition.relation == Relation::none_of && !condition.accepts("nothing") ? "another node follows" : "";
+}
+
+/// Empty unless the condition is about one operand and has a better phrase than its own text.
+std::string about_an_operand(const Condition& condition) {
+    const std::string& name = condition.property->name;
+    const size_t of = name.find(" of ");
+    if (of == std::string::npos) return {};
+    const std::string aspect = name.substr(0, of);
+    const std::string operand = name.substr(of + 4);
+    const bool is_plain = condition.relation == Relation::one_of;
+    const std::string value = listed(words_in(condition), "or");
+    if (aspect == "size" && is_plain && value == "0") return operand + " is empty";
+    if (aspect == "rank" && condition.relation == Relation::at_least)
+        return fmt::format("{} has rank {} or more", operand, value);
+    if (aspect == "rank" && is_plain) return fmt::format("{} has rank {}", operand, value);
+    if (aspect == "source" && value == "const") return operand + (is_plain ? " is a constant" : " is not a constant");
+    if (aspect == "source" && is_plain && value == "input") return operand + " is a runtime input";
+    if (aspect != "kind" || condition.values.size() > 2) return {};
+    if (value == "single") return operand + (is_plain ? " has one element" : " has several elements");
+    const char* denial = is_plain ? "" : condition.values.size() == 1 ? "not " : "neither ";
+    return fmt::format("{} is {}{}", operand, denial, kinds_in_words(condition, is_plain ? "or" : "nor"));
+}
+
 }  // namespace
 
 std::string listed(std::vector<std::string> words, std::string_view last_joint) {
@@ -47,58 +111,19 @@ std::vector<std::string> words_in(const Condition& condition) {
 }
 
 std::string circumstance(const Condition& condition, Status status) {
+    if (goes_without_saying(condition, status)) return {};
+    for (const std::string& phrase : {about_a_key(condition), about_an_operand(condition)}) {
+        if (!phrase.empty()) return phrase;
+    }
     const std::string& name = condition.property->name;
     const std::string text = to_text(condition);
     const bool is_plain = condition.relation == Relation::one_of;
+    const bool is_least = condition.relation == Relation::at_least;
     const std::string value = listed(words_in(condition), "or");
-    if (name.starts_with("op ") || name == "op" || text == "shapes are compatible" || (name == "type" && is_plain) ||
-        name == "type is floating-point" || name == "second type")
-        return {};
-    if (name.starts_with("shapes ") && name.find(" are equal") == std::string::npos &&
-        status == Status::accepted_invalid)
-        return {};
-    for (const char* usual : {"output is not empty", "no operand is empty", "after is nothing", "opt is on",
-                              "types are mixed", "types are not mixed", "beyond is 0"}) {
-        if (text == usual) return {};
-    }
-    if (text.ends_with("extent is at least 1")) return {};
-    const KeyInfo* key = find_named(key_table(), name);
-    if (key != nullptr && condition.property->kind == PropertyKind::word && condition.accepts(key->values.front()))
-        return {};
-    if (key != nullptr && is_plain && value == Case().key(name)) return {};
-    if (key != nullptr && is_plain && name != "opt" && name != "after" && name != "beyond")
-        return fmt::format("{} is {}", name, value);
-    if (text == "operand count is not 1" || text == "operand count is at least 2") return {};
     if (text == "output size is at least 2") return "the output has several elements";
     if (name == "operand count" && is_plain) return fmt::format("there are {} operands", value);
-    if (name.starts_with("size of") && is_plain && value == "0") return name.substr(8) + " is empty";
-    if (name.starts_with("rank of") && condition.relation == Relation::at_least)
-        return fmt::format("{} has rank {} or more", name.substr(8), value);
-    if (name == "operand count" && condition.relation == Relation::at_least)
-        return fmt::format("there are {} or more operands", value);
-    if (name == "output rank" && condition.relation == Relation::at_least)
-        return fmt::format("the rank is {} or more", value);
-    if (name == "beyond")
-        return condition.accepts(int64_t{0})    ? ""
-               : condition.accepts(int64_t{24}) ? "values pass 2^24"
-               : condition.accepts(int64_t{32}) ? "values pass 2^32"
-                                                : "values pass 2^53";
-    if (text == "opt is off") return "optimisation is off";
-    if (text == "then is not nothing") return "the net runs again with other shapes";
-    if (name == "after" && is_plain && value.find("nothing") == std::string::npos)
-        return capitalised_ops(condition) + " follows";
-    if (name == "after" && condition.relation == Relation::none_of && !condition.accepts("nothing"))
-        return "another node follows";
-    if (name.starts_with("source of") && is_plain && (value == "const" || value == "input"))
-        return name.substr(10) + (value == "const" ? " is a constant" : " is a runtime input");
-    if (name.starts_with("source of") && value == "const") return name.substr(10) + " is not a constant";
-    if (name.starts_with("kind of") && value == "single")
-        return name.substr(8) + (is_plain ? " has one element" : " has several elements");
-    if (name.starts_with("kind of") && condition.values.size() <= 2) {
-        const char* denial = is_plain ? "" : condition.values.size() == 1 ? "not " : "neither ";
-        return fmt::format("{} is {}{}", name.substr(8), denial, kinds_in_words(condition, is_plain ? "or" : "nor"));
-    }
-    if (name.starts_with("rank of") && is_plain) return fmt::format("{} has rank {}", name.substr(8), value);
+    if (name == "operand count" && is_least) return fmt::format("there are {} or more operands", value);
+    if (name == "output rank" && is_least) return fmt::format("the rank is {} or more", value);
     if (condition.values.size() > 1) return fmt::format("the {} is {}{}", name, is_plain ? "" : "not ", value);
     const bool needs_article =
         condition.property->kind != PropertyKind::flag || text.starts_with("output") || text.starts_with("type");

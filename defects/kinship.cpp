@@ -20,6 +20,10 @@ bool is_of_many(const Case& item) {
     return item.op->min_operands() == 1 && item.operands.size() > 2;
 }
 
+bool are_mirror_images(const Case& one, const Case& other) {
+    return one.operands.size() >= 2 && to_id(with_first_two_swapped(one)) == to_id(other);
+}
+
 /// A group with what is asked of it often.
 struct Side {
     Side(const Evidence& evidence, const Group& its)
@@ -134,6 +138,14 @@ bool is_as_good(const Evidence& evidence, const Learned& joint, const Group& one
            std::min(share_held(held, one.owned), share_held(held, other.owned)) >= 0.85;
 }
 
+/// Whether two groups in one setting are one defect, however ill a rule fits both.
+bool setting_is_enough(const Side& one, const Side& other) {
+    // Whether a mistake in integer arithmetic shows depends on the values, so its conditions are ragged.
+    if (one.is_of_arithmetic() && other.is_of_arithmetic()) return true;
+    // The code for one fusion, for many operands or for an op with a parameter is seldom wrong in the same way twice.
+    return one.kind.cause == other.kind.cause && one.has_code_of_its_own();
+}
+
 }  // namespace
 
 bool is_telling(const Evidence::Kind& kind) {
@@ -153,9 +165,9 @@ std::optional<Learned> joint_rule(const Evidence& evidence, const Group& first, 
     };
     if (is_telling(one.kind)) {
         if (explains >= 0.9 && is_explained >= 0.6) return first.learned;
-        if (one.witness.operands.size() < 2 || to_id(with_first_two_swapped(one.witness)) != to_id(other.witness))
-            return std::nullopt;
-        return explains >= 0.85 ? first.learned : may_learn ? if_as_good(true) : std::nullopt;
+        if (!are_mirror_images(one.witness, other.witness)) return std::nullopt;
+        if (explains >= 0.85) return first.learned;
+        return may_learn ? if_as_good(true) : std::nullopt;
     }
     if (std::min(explains, is_explained) >= 0.9) return first.learned;
     // Lost precision always shows as that, and must not hide a wrong index.
@@ -172,16 +184,12 @@ std::optional<Learned> joint_rule(const Evidence& evidence, const Group& first, 
         return learn_joint();
     const bool same_setting = have_one_setting(one.witness, other.witness);
     // A bool says too little to tell in what type it was computed.
-    if (other.is_of_precision() && other.witness.op->form == Form::comparison &&
-        (one.is_of_precision() ? are_of_one_family(one.witness.type(), other.witness.type())
-                               : same_setting && may_be_chance))
+    const bool may_be_of_its_type = one.is_of_precision() ? are_of_one_family(one.witness.type(), other.witness.type())
+                                                          : same_setting && may_be_chance;
+    if (other.is_of_precision() && other.witness.op->form == Form::comparison && may_be_of_its_type)
         return learn_joint();
     if (one.is_of_precision() != other.is_of_precision()) return std::nullopt;
-    // Whether a mistake in integer arithmetic shows depends on the values, so its conditions are ragged.
-    const bool is_of_arithmetic = one.is_of_arithmetic() && other.is_of_arithmetic();
-    // The code for one fusion, for many operands or for an op with a parameter is seldom wrong in the same way twice.
-    const bool is_in_one_place = one.kind.cause == other.kind.cause && one.has_code_of_its_own();
-    if (same_setting && (is_of_arithmetic || is_in_one_place)) return learn_joint();
+    if (same_setting && setting_is_enough(one, other)) return learn_joint();
     if (differ_in_op_alone(one, other) || (same_setting && one.kind.cause == other.kind.cause)) return if_as_good(true);
     return causes_agree && (std::max(explains, is_explained) >= 0.2 || is_fenced_off(evidence, one, other))
                ? if_as_good(false)

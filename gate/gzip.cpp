@@ -34,7 +34,10 @@ std::string read_gzip(const Path& file) {
     std::string piece(1 << 16, '\0');
     int size = 0;
     while ((size = gzread(stream, piece.data(), static_cast<unsigned>(piece.size()))) > 0) text.append(piece, 0, size);
-    if (gzclose(stream) != Z_OK || size < 0) throw InputError(fmt::format("{} is cut short or damaged", file.string()));
+    // zlib passes other files through, with no checksum to show that they are whole.
+    const bool is_plain = gzdirect(stream) != 0;
+    if (gzclose(stream) != Z_OK || size < 0 || is_plain)
+        throw InputError(fmt::format("{} is cut short or damaged", file.string()));
     return text;
 }
 

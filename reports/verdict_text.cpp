@@ -95,7 +95,7 @@ std::string counts_text(const StatusCounts& counts) {
 }
 
 std::string expectation_text(const Assessment& assessment, Row row) {
-    const std::string statuses = statuses_text(assessment.verdict.allowed[row]);
+    std::string statuses = statuses_text(assessment.verdict.allowed[row]);
     if (!allows(assessment.verdict.allowed[row], assessment.results.status(row))) return statuses;
     return fmt::format("{} for another cause ({})", statuses, one_line(assessment.verdict.expected_cause(row), 80));
 }

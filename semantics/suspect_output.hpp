@@ -10,7 +10,7 @@ namespace bcast {
 /// whatever node follows it.
 class SuspectOutput {
 public:
-    SuspectOutput(const Trial& trial, const Tensor& actual, std::span<const int64_t> wrong);
+    SuspectOutput(const Trial& judged, const Tensor& actual, std::span<const int64_t> wrong_elements);
 
     const Trial& trial;
     const Computation& subject;

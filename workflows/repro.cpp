@@ -125,7 +125,7 @@ private:
 
     Outcome failure_of(const Case& item) {
         require_memory_for(item, options_.run);
-        const Outcome outcome = judge_.judge(item);
+        Outcome outcome = judge_.judge(item);
         if (outcome.status == Status::pass)
             throw InputError(
                 fmt::format("{} passes on {}, so there is nothing to reproduce", to_id(item), target_.name.text()));

@@ -10,7 +10,7 @@ namespace bcast::test {
 namespace {
 
 Entry any_entry(size_t number) {
-    Defect defect{"bug-" + std::to_string(number), "Add is wrong: see #12", Status::wrong_value, {"strides b"}};
+    Defect defect{"bug-" + std::to_string(number), "Add is wrong: see #12", Status::wrong_value, {"misread"}};
     defect.witness = "add/f32/2/2";
     defect.when = any_rule();
     defect.tested = any_below(2) == 0;

@@ -35,8 +35,8 @@ TEST(Rules, SpeakOfAnyOperandAndOfLaterShapes) {
     EXPECT_FALSE(holds("an operand is from conv", "add/f32/matmul:2x2/const:2x1"));
     EXPECT_TRUE(holds("an operand has one element and type is unsigned", "max/u8/2/2/1x1"));
     EXPECT_FALSE(holds("an operand is a scalar", "max/u8/2/2/1x1"));
-    EXPECT_FALSE(holds("ranks differ", "add/f32/2x2/2x2/then=2x2,2"));
-    EXPECT_TRUE(holds("ranks differ, in any run", "add/f32/2x2/2x2/then=2x2,2"));
+    EXPECT_FALSE(holds("b is stretched", "add/f32/2x2/2x2/then=2x2_1x2"));
+    EXPECT_TRUE(holds("b is stretched, in any run", "add/f32/2x2/2x2/then=2x2_1x2"));
 }
 
 TEST(Rules, MayHaveNoBreakSpaces) {
