@@ -4,8 +4,8 @@ project(bcast VERSION 0.1.0 DESCRIPTION "A conformance suite for broadcasting in
 option(BCAST_BUILD_TESTS "Build the project's own tests and benchmarks" OFF)
 option(BCAST_WARNINGS_AS_ERRORS "Fail the build on any warning" OFF)
 set(BCAST_REQUIRE "" CACHE STRING "Devices (cuda;cuda-fp16), or ON for all, whose tests fail instead of being skipped when they cannot run")
-set(BCAST_SUITES "" CACHE STRING "The suites of ctest -L broadcast (default: grid;grid-onnx;standard)")
-set(BCAST_SLOW_SUITES "" CACHE STRING "Those for devices that compile each case (default: smoke)")
+set(BCAST_SUITES "" CACHE STRING "The suites of ctest -L broadcast (default: grid;grid-onnx;standard;witnesses)")
+set(BCAST_SLOW_SUITES "" CACHE STRING "Those for devices that compile each case (default: smoke;witnesses)")
 
 if(PROJECT_IS_TOP_LEVEL AND NOT CMAKE_BUILD_TYPE)
     set(CMAKE_BUILD_TYPE Release CACHE STRING "" FORCE)
@@ -44,7 +44,7 @@ function(bcast_library name)
     target_include_directories(bcast_${name} PUBLIC "$<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}>" $<INSTALL_INTERFACE:include/bcast>)
 endfunction()
 
-bcast_library(semantics support semantics)
+bcast_library(semantics support semantics semantics/ops semantics/neighbours)
 target_link_libraries(bcast_semantics PUBLIC fmt::fmt PRIVATE $<BUILD_INTERFACE:Eigen3::Eigen>)
 
 # What both ends of a worker's connection use.

@@ -42,6 +42,7 @@ struct CommandEntry {
 CommandEntry targets_command();
 CommandEntry list_command();
 CommandEntry run_command();
+CommandEntry hunt_command();
 CommandEntry explain_command();
 CommandEntry bless_command();
 CommandEntry report_command();

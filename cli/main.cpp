@@ -41,8 +41,8 @@ void add_option(CLI::App& app, const Option& option) {
 ExitStatus run(int argc, char** argv) {
     std::vector<CommandEntry> entries;
     for (const auto make :
-         {targets_command, list_command, run_command, explain_command, bless_command, report_command, diff_command,
-          repro_command, import_command, scan_command, bench_command, confirm_command, survey_command}) {
+         {targets_command, list_command, run_command, hunt_command, explain_command, bless_command, report_command,
+          diff_command, repro_command, import_command, scan_command, bench_command, confirm_command, survey_command}) {
         entries.push_back(make());
     }
     CLI::App app("Checks how inference engines broadcast, explains what they get wrong, and gates changes.", "bcast");

@@ -4,16 +4,26 @@
 
 #include <map>
 
+#include "semantics/neighbours/consumers.hpp"
 #include "support/error.hpp"
 #include "support/text.hpp"
 
 namespace bcast {
 namespace {
 
-std::string capitalised_ops(const Condition& condition) {
-    std::vector<std::string> words = words_in(condition);
-    for (std::string& word : words) word[0] = upper(word)[0];
-    return listed(words, "or");
+std::string consumers_in_words(const Condition& condition) {
+    std::vector<std::string> nodes;
+    std::vector<std::string> phrases;
+    for (const std::string& name : words_in(condition)) {
+        const std::string words(require_named(consumer_table(), "after", name).words);
+        if (words.ends_with(" follows")) {
+            nodes.push_back(words.substr(0, words.find(' ')));
+        } else {
+            phrases.push_back(words);
+        }
+    }
+    if (!nodes.empty()) phrases.insert(phrases.begin(), listed(nodes, "or") + " follows");
+    return nodes.size() + phrases.size() > 4 ? "one of several nodes follows" : listed(phrases, "or");
 }
 
 std::string kinds_in_words(const Condition& condition, std::string_view joint) {
@@ -34,17 +44,20 @@ bool goes_without_saying(const Condition& condition, Status status) {
     const std::string text = to_text(condition);
     const bool is_plain = condition.relation == Relation::one_of;
     if (name.starts_with("op ") || name == "op" || (name == "type" && is_plain) || name == "type is floating-point" ||
-        name == "second type")
+        name == "type is quantised" || name == "second type")
         return true;
     if (name.starts_with("shapes ") && name.find(" are equal") == std::string::npos &&
         status == Status::accepted_invalid)
         return true;
-    for (const char* usual : {"shapes are compatible", "output is not empty", "no operand is empty", "after is nothing",
-                              "opt is on", "types are mixed", "types are not mixed", "beyond is 0",
-                              "operand count is not 1", "operand count is at least 2"}) {
+    for (const char* usual :
+         {"shapes are compatible", "output is not empty", "no operand is empty", "after is nothing", "opt is on",
+          "types are mixed", "types are not mixed", "beyond is 0", "no constant widens the result",
+          "operand count is not 1", "operand count is at least 2"}) {
         if (text == usual) return true;
     }
-    if (text.ends_with("extent is at least 1") || (name == "beyond" && condition.accepts(int64_t{0}))) return true;
+    if (text.ends_with("extent is at least 1") || (name == "beyond" && condition.accepts(int64_t{0})) ||
+        ((name == "axes" || name == "runs" || name == "threads") && condition.accepts(int64_t{1})))
+        return true;
     const KeyInfo* key = find_named(key_table(), name);
     if (key == nullptr) return false;
     return (condition.property->kind == PropertyKind::word && condition.accepts(key->values.front())) ||
@@ -62,12 +75,22 @@ std::string about_a_key(const Condition& condition) {
                : condition.accepts(int64_t{32}) ? "values pass 2^32"
                                                 : "values pass 2^53";
     }
+    const std::map<std::string, std::string> phrases{
+        {"constants", is_plain ? "the constant is all " + value : "the constant has one value throughout"},
+        {"declared", "shapes are declared symbolic"},
+        {"runs", "the net runs again"},
+        {"threads", "there are several threads"},
+        {"quant", "it is written as a QLinear op"},
+        {"axes", "several axes are normalised"},
+        {"special", !is_plain ? "values are special"
+                              : "values include " + replace_all(replace_all(value, "nan", "NaN"), "inf", "infinity")}};
+    if (const auto phrase = phrases.find(name); phrase != phrases.end()) return phrase->second;
     if (find_named(key_table(), name) != nullptr && is_plain && name != "opt" && name != "after")
         return fmt::format("{} is {}", name, value);
     if (text == "opt is off") return "optimisation is off";
     if (text == "then is not nothing") return "the net runs again with other shapes";
     if (name != "after") return {};
-    if (is_plain && value.find("nothing") == std::string::npos) return capitalised_ops(condition) + " follows";
+    if (is_plain && value.find("nothing") == std::string::npos) return consumers_in_words(condition);
     return condition.relation == Relation::none_of && !condition.accepts("nothing") ? "another node follows" : "";
 }
 

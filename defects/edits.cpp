@@ -38,10 +38,6 @@ bool can_be_run(const Case& item) try {
     return false;
 }
 
-Source usual_source(const Case& item, size_t position) {
-    return item.op->has_parameter && position == 1 ? Source::constant : Source::input;
-}
-
 size_t rank_of(const Case& item) {
     size_t rank = 0;
     for (const Operand& operand : item.operands) rank = std::max(rank, operand.shape.size());
@@ -55,6 +51,7 @@ int64_t widest_at(const Case& item, size_t depth) {
 }
 
 Case with_op(Case item, const Op& op) {
+    if (!op.is_elementwise() || !item.op->is_elementwise()) return item;
     const Type type = contains(op.types, item.type()) ? item.type() : op.main_type();
     const Op& former = *item.op;
     const bool keeps_types = type == item.type() && item.has_mixed_types();
@@ -77,7 +74,21 @@ Case with_type(Case item, Type type) {
 }
 
 Case with_source(Case item, size_t position, Source source) {
-    item.operands[position].source = source;
+    item.operands[position].set_origin({source});
+    return item;
+}
+
+Case without_link(Case item, size_t position, size_t link) {
+    Origin chain = item.operands[position].origin();
+    chain.erase(chain.begin() + static_cast<ptrdiff_t>(link));
+    item.operands[position].set_origin(chain);
+    return item;
+}
+
+Case refitted(Case item, uint64_t seed) {
+    if (item.op->is_elementwise() || item.output_shape()) return item;
+    const std::vector<Shape> shapes = fitted(*item.op, item.shapes(), seed);
+    for (size_t i = 0; i < shapes.size(); ++i) item.operands[i].shape = shapes[i];
     return item;
 }
 

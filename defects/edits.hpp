@@ -9,21 +9,25 @@ namespace bcast {
 /// Whether it is well formed, defined by ONNX and within the limits.
 bool can_be_run(const Case& item);
 
-/// A slope or a target shape is usually a constant, and any other operand an input.
-Source usual_source(const Case& item, size_t position);
-
 size_t rank_of(const Case& item);
 
 /// The largest extent of any operand, `depth` axes out from the innermost.
 int64_t widest_at(const Case& item, size_t depth);
 
-/// Keeps the type where the op takes it, and adds or drops a condition and further operands as the op needs.
+/// Keeps the type where the op takes it, and adds or drops a condition and further operands as the op needs. Only
+/// elementwise ops stand in for each other: any other case stays as it is.
 Case with_op(Case item, const Op& op);
 
 /// With no operand of another type.
 Case with_type(Case item, Type type);
 
 Case with_source(Case item, size_t position, Source source);
+/// One node of an operand's chain of two or more is left out.
+Case without_link(Case item, size_t position, size_t link);
+
+/// After a change of shapes, the axes that do not broadcast agree again.
+Case refitted(Case item, uint64_t seed);
+
 Case with_key(Case item, std::string_view name, std::string_view value);
 Case without_key(Case item, std::string_view name);
 Case without_operand(Case item, size_t position);

@@ -9,10 +9,9 @@ namespace bcast {
 namespace {
 
 /// All that decides the properties of a case's operands.
-std::string operands_text(std::string_view operands, std::string_view keys, Broadcast rule) {
+std::string operands_text(std::string_view operands, std::string_view keys, char rule) {
     const size_t then = std::min(keys.size(), keys.find("/then="));
-    return std::string(operands).append(keys.substr(then, keys.find('/', then + 1) - then)) +=
-           static_cast<char>('0' + static_cast<int>(rule));
+    return std::string(operands).append(keys.substr(then, keys.find('/', then + 1) - then)) += rule;
 }
 
 }  // namespace
@@ -39,7 +38,7 @@ void Evidence::describe(const Case& item, bool setup) {
 uint32_t Evidence::operands_entry(const Case& item) {
     const std::string id = to_id(item);
     const auto [head, operands, keys] = parts_of_id(id);
-    const uint32_t entry = operand_lists_.number_of(operands_text(operands, keys, item.rule()));
+    const uint32_t entry = operand_lists_.number_of(operands_text(operands, keys, item.rule_code()));
     if (entry < swapped_.size()) return entry;
     describe(item, false);
     swapped_.push_back(entry);
@@ -65,7 +64,7 @@ Row Evidence::add(std::string_view id, Status status, const std::string& cause) 
         setups_.number_of(std::string(head).append(keys).append(item ? item->operands.back().type_name() : ""));
     if (setup == setup_rules_.size()) {
         describe(parse_recorded_case(id), true);
-        setup_rules_.push_back(parse_recorded_case(id).rule());
+        setup_rules_.push_back(parse_recorded_case(id).rule_code());
     }
     const auto listed = operand_lists_.find(operands_text(operands, keys, setup_rules_[setup]));
     const uint32_t kind = kind_texts_.number_of(static_cast<char>(status) + cause);
@@ -94,6 +93,48 @@ Value Evidence::value_of(size_t property, Code code) const {
     return properties_[property]->kind == PropertyKind::word ? Value(words_[code]) : Value(int64_t{code});
 }
 
+Evidence::Places Evidence::places_of(const Rows& rows) const {
+    Places places;
+    for (const Row row : rows) {
+        places[0].push_back(rows_[row].setup);
+        places[1].push_back(rows_[row].operands);
+        places[2].push_back(swapped_[rows_[row].operands]);
+    }
+    return places;
+}
+
+void Evidence::codes(size_t property, const Places& places, bool swapped, std::vector<Code>& into) const {
+    const std::vector<uint32_t>& entries = places[is_of_setup_[property] ? 0 : swapped ? 2 : 1];
+    into.resize(entries.size());
+    std::transform(entries.begin(), entries.end(), into.begin(),
+                   [column = columns_[property].data()](uint32_t entry) { return column[entry]; });
+}
+
+/// In loops with no branch, which compilers vectorise.
+void Evidence::keep_meeting(const Condition& condition, size_t property, std::vector<uint8_t>& entries) const {
+    const auto keep = [column = columns_[property].data(), size = entries.size()](uint8_t* flags, auto test) {
+        for (size_t i = 0; i < size; ++i) flags[i] &= static_cast<uint8_t>(test(column[i]));
+    };
+    std::vector<Code> listed;
+    for (const Value& value : condition.values) {
+        if (const auto* number = std::get_if<int64_t>(&value)) {
+            listed.push_back(static_cast<Code>(std::clamp<int64_t>(*number, absent + 1, INT32_MAX)));
+        } else if (const auto word = words_.find(std::get<std::string>(value))) {
+            listed.push_back(static_cast<Code>(*word));
+        }
+    }
+    keep(entries.data(), [](Code code) { return code != absent; });
+    if (condition.relation == Relation::at_least)
+        return keep(entries.data(), [least = listed[0]](Code code) { return code >= least; });
+    if (condition.relation == Relation::at_most)
+        return keep(entries.data(), [most = listed[0]](Code code) { return code <= most; });
+    std::vector<uint8_t> unlisted(entries.size(), 1);
+    for (const Code each : listed) keep(unlisted.data(), [each](Code code) { return code != each; });
+    const uint8_t flip = condition.relation == Relation::one_of ? 1 : 0;
+    std::transform(entries.begin(), entries.end(), unlisted.begin(), entries.begin(),
+                   [flip](uint8_t kept, uint8_t other) { return kept & (other ^ flip); });
+}
+
 /// Of setups, and of operand lists.
 std::array<std::vector<uint8_t>, 2> Evidence::entries_meeting(const Conjunction& conditions) const {
     std::array<std::vector<uint8_t>, 2> meeting{std::vector<uint8_t>(setups_.size(), 1),
@@ -101,16 +142,7 @@ std::array<std::vector<uint8_t>, 2> Evidence::entries_meeting(const Conjunction&
     for (const Condition& condition : conditions) {
         const size_t property =
             std::find(properties_.begin(), properties_.end(), condition.property) - properties_.begin();
-        std::vector<uint8_t>& half = meeting[is_of_setup_.at(property) ? 0 : 1];
-        std::array<int8_t, 256> by_small_code{};
-        for (size_t entry = 0; entry < half.size(); ++entry) {
-            if (half[entry] == 0) continue;
-            const Code code = columns_[property][entry];
-            int8_t large = 0;
-            int8_t& known = code >= 0 && code < 256 ? by_small_code[code] : large;
-            if (known == 0) known = condition.accepts(value_of(property, code)) ? 1 : -1;
-            half[entry] = known > 0 ? 1 : 0;
-        }
+        keep_meeting(condition, property, meeting[is_of_setup_.at(property) ? 0 : 1]);
     }
     return meeting;
 }

@@ -44,6 +44,13 @@ public:
                                   : swapped              ? swapped_[entry.operands]
                                                          : entry.operands];
     }
+
+    /// Where some rows have their codes: their setups, their operand lists, and those lists swapped.
+    using Places = std::array<std::vector<uint32_t>, 3>;
+    Places places_of(const Rows& rows) const;
+    /// `code` for each of those rows, many times faster.
+    void codes(size_t property, const Places& places, bool swapped, std::vector<Code>& into) const;
+
     Value value_of(size_t property, Code code) const;
 
     /// For each row, whether a rule holds.
@@ -58,6 +65,7 @@ private:
 
     void describe(const Case& item, bool setup);
     uint32_t operands_entry(const Case& item);
+    void keep_meeting(const Condition& condition, size_t property, std::vector<uint8_t>& entries) const;
     std::array<std::vector<uint8_t>, 2> entries_meeting(const Conjunction& conditions) const;
 
     std::vector<PropertyPointer> properties_;
@@ -65,7 +73,7 @@ private:
     std::vector<std::vector<Code>> columns_;  ///< By property, then by setup or operand list.
     Interner words_;
     Interner setups_;
-    std::vector<Broadcast> setup_rules_;
+    std::vector<char> setup_rules_;
     Interner operand_lists_;
     std::vector<uint32_t> swapped_;
     std::unordered_map<uint32_t, uint32_t> later_;  ///< The operand list that `then` gives.

@@ -30,7 +30,7 @@ public:
         : results_(results),
           known_(known),
           read_rows_(read_rows),
-          lab_(evidence_, engine.target, engine.options),
+          lab_(evidence_, engine.target, engine.options, engine.budgets),
           defects_(known.defects),
           defect_of_(known.accounted),
           reopened_(known.defects.size()),

@@ -26,6 +26,7 @@ struct EngineAtHand {
     const Target* target = nullptr;  ///< Null if the engine is not at hand.
     RunOptions options = {};
     std::string why_absent = {};
+    int budgets = 1;  ///< So many times the usual experiments may be run.
 };
 
 /// Gives each failure its defect. Only those that `known` does not account for cost experiments.

@@ -65,7 +65,7 @@ struct Side {
     bool needs_a_pattern() const {
         Case plain = without_stretching(witness);
         plain.keys.clear();
-        for (size_t i = 0; i < plain.operands.size(); ++i) plain.operands[i].source = usual_source(plain, i);
+        for (size_t i = 0; i < plain.operands.size(); ++i) plain.operands[i].source = usual_source(*plain.op, i);
         return !covers(plain);
     }
 };
@@ -97,6 +97,9 @@ bool have_one_setting(const Case& one, const Case& other) {
             bare.operands.resize(3);
             bare.op = &op_named("sum");
         }
+        // What lies between a node and the op may only keep a fusion from matching, as another op would.
+        for (Operand& operand : bare.operands) operand.set_origin({operand.origin().front()});
+        if (bare.count(Source::conv) == 2 && bare.operands.size() == 2) bare.op = &op_named("add");
         return std::pair(pattern_of(with_type(bare, item.op->main_type())), item.has("then"));
     };
     const bool is_plain = one.op->name == "add" && one.count(Source::input) == 2 && one.keys.empty();
@@ -142,6 +145,8 @@ bool is_as_good(const Evidence& evidence, const Learned& joint, const Group& one
 bool setting_is_enough(const Side& one, const Side& other) {
     // Whether a mistake in integer arithmetic shows depends on the values, so its conditions are ragged.
     if (one.is_of_arithmetic() && other.is_of_arithmetic()) return true;
+    // Whether a deleted node loses an axis or only an extent depends on the shapes alone.
+    if (one.kind.status == Status::wrong_shape && one.witness.has("constants")) return true;
     // The code for one fusion, for many operands or for an op with a parameter is seldom wrong in the same way twice.
     return one.kind.cause == other.kind.cause && one.has_code_of_its_own();
 }

@@ -14,11 +14,15 @@ namespace bcast {
 namespace {
 
 constexpr int64_t bytes_a_case = 32 << 10;
-constexpr int64_t hangs_a_budget = 4;
 
 /// In cases, on a device that is opened anew in each process.
 int64_t process_cost(Overhead overhead) {
     return overhead == Overhead::none ? 0 : overhead == Overhead::per_process ? 60 : 12;
+}
+
+/// About as many as could have run in its time.
+int64_t hang_cost(const Target& target) {
+    return Lab::budget_for(target) / (target.overhead == Overhead::none ? 20 : 4);
 }
 
 bool fits_in_memory(const Case& item, const RunOptions& options) try {
@@ -30,8 +34,11 @@ bool fits_in_memory(const Case& item, const RunOptions& options) try {
 
 }  // namespace
 
-Lab::Lab(Evidence& evidence, const Target* target, RunOptions options)
-    : evidence_(evidence), target_(target), options_(std::move(options)) {
+Lab::Lab(Evidence& evidence, const Target* target, RunOptions options, int budgets)
+    : evidence_(evidence),
+      target_(target),
+      options_(std::move(options)),
+      budget_(target != nullptr ? budgets * budget_for(*target) : 0) {
     allow(1);
 }
 
@@ -40,8 +47,7 @@ int64_t Lab::budget_for(const Target& target) {
 }
 
 void Lab::allow(double share) {
-    if (target_ != nullptr)
-        allowance_ = spent_ + static_cast<int64_t>(share * static_cast<double>(budget_for(*target_) - spent_));
+    if (target_ != nullptr) allowance_ = spent_ + static_cast<int64_t>(share * static_cast<double>(budget_ - spent_));
 }
 
 void Lab::hold_back(double share) {
@@ -81,7 +87,6 @@ std::vector<Lab::Outcomes> Lab::in_parallel(const std::vector<Batch>& batches, b
 void Lab::run(const std::vector<Case>& cases) {
     if (target_ == nullptr) return;
     const Overhead overhead = target_->overhead;
-    const int64_t budget = budget_for(*target_);
     const size_t batch_cases = overhead == Overhead::per_process ? 1024 : 128;
     std::vector<Batch> batches;
     std::set<std::string> ids;
@@ -90,7 +95,7 @@ void Lab::run(const std::vector<Case>& cases) {
         if (evidence_.find(id) || !ids.insert(id).second) continue;
         const int64_t cost = 1 + total_bytes(item) / bytes_a_case;
         if (spent_ + cost > allowance_ || !fits_in_memory(item, options_)) {
-            limit_ = fmt::format("the budget of {} experiments went to the worst failures first", grouped(budget));
+            limit_ = fmt::format("the budget of {} experiments went to the worst failures first", grouped(budget_));
             continue;
         }
         if (batches.empty() || batches.back().ids.size() == batch_cases) {
@@ -107,7 +112,7 @@ void Lab::run(const std::vector<Case>& cases) {
             const Outcome& outcome = *outcomes[batch][i];
             evidence_.add(batches[batch].ids[i], outcome.status, cause_key(outcome.cause));
             ++experiments_;
-            spent_ += outcome.status == Status::timeout ? budget / hangs_a_budget
+            spent_ += outcome.status == Status::timeout ? hang_cost(*target_)
                       : outcome.status == Status::crash ? process_cost(overhead)
                                                         : 0;
         }

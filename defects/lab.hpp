@@ -12,7 +12,7 @@ namespace bcast {
 class Lab {
 public:
     /// With no target, it runs nothing.
-    Lab(Evidence& evidence, const Target* target, RunOptions options);
+    Lab(Evidence& evidence, const Target* target, RunOptions options, int budgets);
 
     /// In cases of a small size. A large one, a hang, and a process that is slow to start count as many.
     static int64_t budget_for(const Target& target);
@@ -45,6 +45,7 @@ private:
     const Target* target_;
     RunOptions options_;
     std::deque<BatchJudge> judges_;
+    int64_t budget_;
     int64_t spent_ = 0;
     int64_t allowance_ = 0;
     int64_t held_back_ = 0;

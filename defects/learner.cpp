@@ -81,6 +81,7 @@ private:
         const Literal* literal;
         double wanted;
         double unwanted;
+        double merit = 0;
     };
 
     void count(Partial& partial) const {
@@ -126,11 +127,11 @@ private:
         }
         std::vector<Partial> next;
         for (const double patience : {1.0, 0.2, 0.02}) {
-            const auto merit = [&](const Step& step) {
-                return cost(step.wanted, step.unwanted * patience, (step.from->length + step.literal->cost) * patience);
-            };
+            for (Step& step : steps)
+                step.merit =
+                    cost(step.wanted, step.unwanted * patience, (step.from->length + step.literal->cost) * patience);
             std::stable_sort(steps.begin(), steps.end(),
-                             [&](const Step& left, const Step& right) { return merit(left) < merit(right); });
+                             [](const Step& left, const Step& right) { return left.merit < right.merit; });
             const size_t size = next.size() + beam_width / 3;
             for (auto step = steps.begin(); step != steps.end() && next.size() < size; ++step) {
                 // Equal counts are nearly always the same rows in other words.

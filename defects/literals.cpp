@@ -45,17 +45,18 @@ double cost_of(const Condition& condition) {
 Literals::Literals(const Evidence& evidence, const Rows& sample, size_t wanted, Row anchor, bool either_order)
     : evidence_(evidence), anchor_(anchor) {
     for (size_t i = 0; i < wanted; ++i) wanted_.set(i);
+    const Evidence::Places places = evidence.places_of(sample);
+    std::vector<Evidence::Code> codes;
     for (size_t property = 0; property < evidence.properties().size(); ++property) {
         if (evidence.code(property, anchor) == Evidence::absent) continue;
-        const auto differs = [&, own = evidence.code(property, anchor)](Row row) {
-            return evidence.code(property, row) != own;
-        };
-        if (std::none_of(sample.begin(), sample.end(), differs)) continue;
+        evidence.codes(property, places, false, codes);
+        if (std::count(codes.begin(), codes.end(), evidence.code(property, anchor)) == std::ssize(codes)) continue;
         Values values{property, {}};
         for (size_t view = 0; view < (either_order ? 2 : 1); ++view) {
+            if (view == 1) evidence.codes(property, places, true, codes);
             std::array<SampleBits*, 64> by_small_code{};
             for (size_t i = 0; i < sample.size(); ++i) {
-                const Evidence::Code code = evidence.code(property, sample[i], view == 1);
+                const Evidence::Code code = codes[i];
                 const bool is_small = code >= 0 && code < 64;
                 SampleBits* bits =
                     is_small && by_small_code[code] != nullptr ? by_small_code[code] : &values.rows[code][view];

@@ -8,6 +8,7 @@
 #include "defects/edits.hpp"
 #include "rules/rule.hpp"
 #include "semantics/case_id.hpp"
+#include "semantics/neighbours/consumers.hpp"
 
 namespace bcast {
 namespace {
@@ -67,12 +68,44 @@ private:
         }
         for (size_t i = 0; i < from_.operands.size(); ++i) {
             const Source source = from_.operands[i].source;
-            add(with_source(from_, i, usual_source(from_, i)),
+            add(with_source(from_, i, usual_source(*from_.op, i)),
                 fmt::format("{} {}", operand_letter(i), info(source).name));
         }
         for (size_t i = 0; i < from_.operands.size(); ++i) {
-            if (is_neighbour(from_.operands[i].source)) add(with_source(from_, i, Source::constant));
+            const Operand& operand = from_.operands[i];
+            for (size_t link = 0; !operand.earlier.empty() && link <= operand.earlier.size(); ++link)
+                add(without_link(from_, i, link));
+            if (is_neighbour(operand.source)) add(with_source(from_, i, Source::constant));
         }
+        simplify_neighbours();
+    }
+
+    /// Many nodes can hide an operand's origin or follow the op. The plainest of them stand for the rest.
+    void simplify_neighbours() {
+        for (size_t i = 0; i < from_.operands.size(); ++i) {
+            const Source source = from_.operands[i].source;
+            if (source <= Source::l2) continue;
+            const auto is_alike = [&](const SourceInfo& other) {
+                return is_neighbour(other.source) && other.node->fidelity == info(source).node->fidelity &&
+                       other.node->takes_any_type == info(source).node->takes_any_type &&
+                       other.node->may_be_zero == info(source).node->may_be_zero;
+            };
+            for (const SourceInfo& other : source_table()) {
+                Case changed = from_;
+                changed.operands[i].source = other.source;
+                if (other.source < source && is_alike(other)) add(std::move(changed));
+            }
+        }
+        for (const char* plainer : {"relu", "add"}) {
+            if (from_.has("after") && !consumer_of(from_)->is_seen_through) add(with_key(from_, "after", plainer));
+        }
+        if (from_.key("after") == "reuse_last") add(with_key(from_, "after", "reuse_first"));
+        if (from_.key("after") == "reuse_last" && from_.operands.size() == 2)
+            add(with_key(with_first_two_swapped(from_), "after", "reuse_first"));
+        for (const char* counted : {"axes", "runs", "threads"}) {
+            if (from_.has(counted)) add(with_key(from_, counted, "2"));
+        }
+        if (from_.key("declared") == "partly") add(with_key(from_, "declared", "symbolic"));
     }
 
     void change_op_and_type() {
@@ -85,6 +118,7 @@ private:
         }
         add(with_type(from_, from_.op->main_type()), "type");
         add(with_type(from_, from_.type()));
+        if (from_.type() == Type::qu8) add(with_type(from_, Type::qi8));
         for (const Type type : plainest_types) {
             if (!from_.has_mixed_types()) add(with_type(from_, type));
             Case mixed = with_type(from_, type);
@@ -132,7 +166,31 @@ private:
             for (size_t depth = 0; depth < from_.operands[i].shape.size(); ++depth)
                 add(with_extent(from_, i, depth, 1));
         }
+        if (!from_.op->is_elementwise()) return simplify_tied_extents();
         if (from_.operands.size() > 1) add(with_first_two_swapped(from_));
+    }
+
+    /// Extents that must be equal may lie on different axes: any two, or all that are equal, shrink together.
+    void simplify_tied_extents() {
+        Case changed = from_;
+        std::vector<int64_t*> places;
+        for (Operand& operand : changed.operands) {
+            for (int64_t& extent : operand.shape) places.push_back(&extent);
+        }
+        const auto shrink = [&](const std::vector<int64_t*>& tied) {
+            const int64_t extent = *tied.front();
+            for (const int64_t smaller : {int64_t{1}, int64_t{2}, extent / 2, extent}) {
+                for (int64_t* place : tied) *place = smaller;
+                if (smaller < extent) add(changed);
+            }
+        };
+        for (size_t first = 0; first < places.size(); ++first) {
+            std::vector<int64_t*> all{places[first]};
+            for (size_t second = first + 1; *places[first] > 1 && second < places.size(); ++second) {
+                if (*places[second] == *places[first]) shrink({places[first], all.emplace_back(places[second])});
+            }
+            if (all.size() > 2) shrink(all);
+        }
     }
 
     const Case& from_;
@@ -147,6 +205,12 @@ Complexity complexity_of(const Case& item) {
     enum : uint8_t { keys, neighbours, operands, op, types, sources, empties, low_ranks, ranks, extents, order };
     std::array<int64_t, 11> measures{};
     measures[keys] = 100 * std::ssize(item.keys) + (item.has("beyond") ? item.number("beyond") : 0);
+    if (const Consumer* consumer = consumer_of(item); consumer != nullptr && !consumer->is_seen_through)
+        ++measures[keys];
+    for (const auto& [name, value] : item.keys) {
+        const bool is_counted = name == "axes" || name == "runs" || name == "threads";
+        if ((is_counted && value != "2") || value == "partly" || value == "reuse_last") ++measures[keys];
+    }
     measures[operands] = std::abs(std::ssize(item.operands) - 2);
     measures[op] = op_rank(*item.op);
     measures[types] = 20 * type_rank(*item.op, item.type()) +
@@ -156,7 +220,8 @@ Complexity complexity_of(const Case& item) {
     for (size_t i = 0; i < item.operands.size(); ++i) {
         const Operand& operand = item.operands[i];
         measures[neighbours] += is_neighbour(operand.source) ? static_cast<int>(operand.source) : 0;
-        measures[sources] += operand.source == usual_source(item, i) ? 0 : 1;
+        measures[neighbours] += 100 * std::ssize(operand.earlier);
+        measures[sources] += operand.source == usual_source(*item.op, i) ? 0 : 1;
         measures[empties] += std::count(operand.shape.begin(), operand.shape.end(), 0);
         measures[low_ranks] += std::max<int64_t>(0, 2 - std::ssize(operand.shape));
         measures[ranks] += std::ssize(operand.shape);

@@ -6,9 +6,9 @@
 
 #include "defects/circumstance.hpp"
 #include "defects/literals.hpp"
-#include "defects/variations.hpp"
 #include "semantics/case_id.hpp"
 #include "semantics/cause.hpp"
+#include "semantics/neighbours/neighbour.hpp"
 #include "support/error.hpp"
 #include "support/hash.hpp"
 #include "support/text.hpp"
@@ -137,7 +137,7 @@ std::string predicate_for(const Defect& defect, const Case& witness, bool plural
 
 bool names_a_neighbour(const Condition& condition) {
     const std::string& name = condition.property->name;
-    if (name.starts_with("computed operand") || name.starts_with("an operand is from")) return true;
+    if (name.starts_with("computed operand") || name.find("operand is from") != std::string::npos) return true;
     const auto is_computed = [](const std::string& word) {
         return word != "input" && word != "const" && word != "same";
     };
@@ -177,6 +177,8 @@ std::string types_in(const Defect& defect, const Case& witness) {
         if (condition.property->name == "type" && condition.relation == Relation::one_of &&
             defect.when.alternatives.size() == 1)
             return " of " + listed(words_in(condition), "or");
+        if (condition.property->name == "type is quantised" && condition.accepts(int64_t{1}))
+            return " of quantised types";
         if (condition.property->name == "type is floating-point")
             return condition.accepts(int64_t{1}) ? " of floats" : " of integers";
     }
@@ -197,9 +199,15 @@ std::string title_for(const Defect& defect, const std::vector<const Op*>& ops, b
     const bool neighbours_matter = (defect.tested && cause_matters(defect.status)) ||
                                    std::any_of(conditions.begin(), conditions.end(), names_a_neighbour);
     for (const Operand& operand : witness.operands) {
-        if (neighbours_matter && is_neighbour(operand.source)) neighbours.emplace_back(neighbour_name(operand.source));
+        if (!neighbours_matter || !is_neighbour(operand.source)) continue;
+        std::vector<std::string> nodes;
+        for (const Source source : operand.origin()) nodes.emplace_back(info(source).node->words);
+        neighbours.push_back(join(nodes, " then "));
     }
-    if (neighbours.size() == 2 && neighbours[0] == neighbours[1]) neighbours = {"two " + neighbours[0] + "s"};
+    if (neighbours.size() == 2 && neighbours[0] == neighbours[1])
+        neighbours = {neighbours[0].find(' ') == std::string::npos ? "two " + neighbours[0] + "s"
+                                                                   : neighbours[0] + " on both sides"};
+    const std::string types = types_in(defect, witness);
     std::vector<std::string> circumstances;
     std::vector<std::string> of_shapes;
     bool is_plain = defect.when.alternatives.size() == 1;
@@ -209,7 +217,7 @@ std::string title_for(const Defect& defect, const std::vector<const Op*>& ops, b
                                [&](const Condition& each) { return to_text(each) == to_text(condition); });
         };
         const bool is_said =
-            condition.property == case_property() ||
+            condition.property == case_property() || (condition.property->name == "type" && !types.empty()) ||
             ((names_a_neighbour(condition) || excludes_plain_sources(condition)) && !neighbours.empty());
         std::string words = is_said ? "" : circumstance(condition, defect.status);
         if (words.find("constant") != std::string::npos && predicate.find("constant") != std::string::npos) continue;
@@ -224,9 +232,8 @@ std::string title_for(const Defect& defect, const std::vector<const Op*>& ops, b
     is_plain = is_plain && of_shapes.size() < most_circumstances &&
                circumstances.size() + of_shapes.size() <= most_circumstances;
     if (is_plain) circumstances.insert(circumstances.end(), of_shapes.begin(), of_shapes.end());
-    return fmt::format("{}{}{} {}{}{}", subject, types_in(defect, witness),
-                       neighbours.empty() ? "" : " after " + listed(neighbours, "and"), predicate,
-                       is_plain ? "" : by_example(defect, witness),
+    return fmt::format("{}{}{} {}{}{}", subject, types, neighbours.empty() ? "" : " after " + listed(neighbours, "and"),
+                       predicate, is_plain ? "" : by_example(defect, witness),
                        circumstances.empty() ? "" : " when " + listed(circumstances, "and"));
 }
 

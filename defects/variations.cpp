@@ -8,7 +8,8 @@
 #include "defects/edits.hpp"
 #include "rules/rule.hpp"
 #include "semantics/case_id.hpp"
-#include "support/hash.hpp"
+#include "semantics/neighbours/neighbour.hpp"
+#include "support/dice.hpp"
 #include "support/text.hpp"
 
 namespace bcast {
@@ -18,8 +19,9 @@ constexpr int64_t usual_largest_bytes = 64 << 10;
 
 /// Keys that most engines act on, with values worth trying.
 const std::vector<std::pair<std::string_view, std::string_view>> common_keys{
-    {"after", "relu"}, {"after", "add"}, {"after", "mul"}, {"after", "concat"}, {"opt", "off"},
-    {"beyond", "24"},  {"beyond", "32"}, {"beyond", "53"}, {"runs", "2"},       {"threads", "2"}};
+    {"after", "relu"},        {"after", "add"},      {"after", "mul"},     {"after", "concat"}, {"opt", "off"},
+    {"beyond", "24"},         {"beyond", "32"},      {"beyond", "53"},     {"runs", "2"},       {"threads", "2"},
+    {"declared", "symbolic"}, {"constants", "ones"}, {"quant", "qlinear"}, {"axes", "2"}};
 
 class Steps {
 public:
@@ -48,9 +50,13 @@ private:
         for (size_t i = 0; i < from_.operands.size(); ++i) {
             const Source source = from_.operands[i].source;
             const char letter = operand_letter(i);
-            const bool is_only = is_neighbour(source) && from_.count(source) == 1;
+            const Origin chain = from_.operands[i].origin();
+            for (size_t link = 0; chain.size() > 1 && link < chain.size(); ++link)
+                add(without_link(from_, i, link), "link",
+                    fmt::format("without the {} before {}", info(chain[link]).node->words, letter));
+            const bool is_only = is_neighbour(source) && from_.count(source) == 1 && chain.size() == 1;
             add(with_source(from_, i, Source::input), is_neighbour(source) ? "neighbour" : "source",
-                is_only ? fmt::format("without the {}", neighbour_name(source))
+                is_only ? fmt::format("without the {}", info(source).node->words)
                         : fmt::format("with {} as an input", letter));
             add(with_source(from_, i, Source::constant), is_neighbour(source) ? "neighbour" : "source",
                 fmt::format("with {} as a constant", letter));
@@ -89,7 +95,8 @@ private:
                             replace_all(shapes_text(changed), "/", from_.operands.size() > 2 ? ", " : " and "));
             }
         }
-        if (from_.operands.size() > 1) add(with_first_two_swapped(from_), "order", "with a and b swapped");
+        if (from_.operands.size() > 1 && from_.op->is_elementwise())
+            add(with_first_two_swapped(from_), "order", "with a and b swapped");
     }
 
     void vary_op_and_type() {
@@ -102,19 +109,6 @@ private:
 
     const Case& from_;
     std::set<std::string> ids_;
-};
-
-class Dice {
-public:
-    explicit Dice(uint64_t seed) : state_(seed) {}
-    size_t below(size_t limit) { return (state_ = mix(state_, 0)) % limit; }
-    template <class List>
-    auto any_of(const List& list) {
-        return list[below(list.size())];
-    }
-
-private:
-    uint64_t state_;
 };
 
 int64_t any_extent(Dice& dice) {
@@ -201,12 +195,6 @@ Case with_random_change(Case item, Dice& dice) {
 
 }  // namespace
 
-std::string_view neighbour_name(Source source) {
-    constexpr std::array<std::string_view, 6> names{
-        "Conv", "MatMul", "BatchNormalization", "layer normalisation", "ReduceMean", "ReduceL2"};
-    return names.at(static_cast<size_t>(source) - static_cast<size_t>(Source::conv));
-}
-
 std::vector<Variation> one_step_from(const Case& item) {
     return Steps(item).all;
 }
@@ -216,9 +204,11 @@ std::optional<Case> random_variation(const Case& item, uint64_t seed) {
     Case varied = item;
     for (size_t changes = dice.below(3); changes > 0; --changes) {
         Case changed = with_random_change(varied, dice);
+        if (item.output_shape()) changed = refitted(std::move(changed), seed);
         if (can_be_run(changed)) varied = std::move(changed);
     }
     varied = with_other_extents(varied, dice);
+    if (item.output_shape()) varied = refitted(std::move(varied), seed);
     // Incompatible shapes are a dimension of their own, which a change should not stumble into.
     const bool is_fit = can_be_run(varied) && (varied.output_shape() || !item.output_shape()) &&
                         total_bytes(varied) <= std::max(usual_largest_bytes, total_bytes(item));

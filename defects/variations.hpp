@@ -16,7 +16,4 @@ std::vector<Variation> one_step_from(const Case& item);
 /// A case like this one, with other extents and up to two other changes. Nothing if the draw gives none.
 std::optional<Case> random_variation(const Case& item, uint64_t seed);
 
-/// "MatMul", "layer normalisation"
-std::string_view neighbour_name(Source source);
-
 }  // namespace bcast

@@ -21,8 +21,12 @@ CaseSpace::CaseSpace(const Block& block, const Op& op, size_t operands)
     std::copy_if(block.source_lists.begin(), block.source_lists.end(), std::back_inserter(source_lists_),
                  [&](const auto& sources) { return sources.size() == operands; });
     if (block.any_source.empty() && block.source_lists.empty()) {
-        source_lists_.emplace_back(operands, Source::input);
-        if (op.has_parameter) source_lists_[0][1] = Source::constant;
+        auto& usual = source_lists_.emplace_back();
+        for (size_t i = 0; i < operands; ++i) usual.push_back({usual_source(op, i)});
+    }
+    if (!block.outputs.empty()) {
+        pairwise_.emplace(block, op, operands, types_, seed_);
+        return;
     }
     const double all_shapes = block.shapes.size(operands);
     sampled_ = block.sample > 0 && static_cast<double>(block.sample) < all_shapes;
@@ -35,6 +39,7 @@ double CaseSpace::source_choices() const {
 }
 
 double CaseSpace::size() const {
+    if (pairwise_) return static_cast<double>(pairwise_->size());
     double count = shape_choices_ * source_choices() *
                    static_cast<double>(types_.size() * std::max<size_t>(1, block_->second_types.size()));
     for (const auto& [name, values] : block_->keys) count *= static_cast<double>(values.size());
@@ -43,12 +48,12 @@ double CaseSpace::size() const {
 
 void CaseSpace::set_sources(Case& item, uint64_t choice) const {
     if (choice < source_lists_.size()) {
-        for (size_t i = 0; i < operands_; ++i) item.operands[i].source = source_lists_[choice][i];
+        for (size_t i = 0; i < operands_; ++i) item.operands[i].set_origin(source_lists_[choice][i]);
         return;
     }
     choice -= source_lists_.size();
     for (Operand& operand : item.operands) {
-        operand.source = block_->any_source[choice % block_->any_source.size()];
+        operand.set_origin(block_->any_source[choice % block_->any_source.size()]);
         choice /= block_->any_source.size();
     }
 }
@@ -65,6 +70,12 @@ void CaseSpace::set_other_shapes(Case& item, uint64_t seed) const {
 }
 
 std::optional<Case> CaseSpace::at(uint64_t index) const {
+    std::optional<Case> item = pairwise_ ? pairwise_->at(index) : product_at(index);
+    if (item && block_->filter && !block_->filter->matches(*item, to_id(*item))) return std::nullopt;
+    return item;
+}
+
+std::optional<Case> CaseSpace::product_at(uint64_t index) const {
     // A drawn dimension is seeded by its own name, so that adding another leaves it as it was.
     const bool drawn = block_->draws > 0;
     const auto seed_of = [&, index](std::string_view dimension) {
@@ -77,8 +88,9 @@ std::optional<Case> CaseSpace::at(uint64_t index) const {
         return digit;
     };
     const uint64_t shape_choice = drawn ? seed_of("shapes") : choose("shapes", static_cast<uint64_t>(shape_choices_));
-    const std::vector<Shape> shapes = drawn || sampled_ ? block_->shapes.drawn(operands_, mix(seed_, shape_choice))
-                                                        : block_->shapes.at(operands_, shape_choice);
+    std::vector<Shape> shapes = drawn || sampled_ ? block_->shapes.drawn(operands_, mix(seed_, shape_choice))
+                                                  : block_->shapes.at(operands_, shape_choice);
+    if (block_->shapes.listed.empty()) shapes = fitted(*op_, std::move(shapes), mix(seed_, shape_choice));
     const uint64_t source_choice = choose("sources", static_cast<uint64_t>(source_choices()));
     Case item = make_case(*op_, types_[choose("types", types_.size())], shapes);
     set_sources(item, source_choice);
@@ -95,7 +107,6 @@ std::optional<Case> CaseSpace::at(uint64_t index) const {
     for (const Shape& shape : shapes) require_within_limits(shape);
     if (item.output_shape().has_value() == block_->invalid || !flaw_of(item).empty()) return std::nullopt;
     if (!block_->keeps_undefined && !why_undefined(item).empty()) return std::nullopt;
-    if (block_->filter && !block_->filter->matches(item, to_id(item))) return std::nullopt;
     return item;
 }
 

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "generators/pairwise.hpp"
 #include "generators/shape_family.hpp"
 #include "rules/rule.hpp"
 
@@ -7,7 +8,7 @@ namespace bcast {
 
 constexpr int64_t max_suite_cases = 1'000'000'000;
 
-/// One `[[cases]]` table of a suite: the product of its dimensions.
+/// One `[[cases]]` table of a suite: the product of its dimensions, or with `outputs` a covering of their pairs.
 struct Block {
     std::string name;  ///< Seeds what is sampled.
     std::vector<const Op*> ops;
@@ -15,8 +16,10 @@ struct Block {
     std::vector<Type> second_types;      ///< If empty, types are not mixed.
     std::vector<size_t> operand_counts;  ///< If empty, each op's usual count.
     ShapeFamily shapes;
-    std::vector<Source> any_source;  ///< Each operand takes each of these.
-    std::vector<std::vector<Source>> source_lists;
+    std::vector<Shape> outputs;
+    bool in_pairs = true;            ///< Otherwise a covering has each value, but not each pair.
+    std::vector<Origin> any_source;  ///< Each operand takes each of these.
+    std::vector<std::vector<Origin>> source_lists;
     std::vector<std::pair<std::string, std::vector<std::string>>> keys;
     bool invalid = false;  ///< Keep the incompatible shapes, and not the compatible ones.
     uint64_t sample = 0;   ///< If not 0, so many shape lists are drawn for each op and operand count.
@@ -38,6 +41,7 @@ public:
     std::optional<Case> at(uint64_t index) const;
 
 private:
+    std::optional<Case> product_at(uint64_t index) const;
     double source_choices() const;
     void set_sources(Case& item, uint64_t choice) const;
     void set_other_shapes(Case& item, uint64_t seed) const;
@@ -47,9 +51,10 @@ private:
     size_t operands_;
     uint64_t seed_;
     std::vector<Type> types_;
-    std::vector<std::vector<Source>> source_lists_;
-    bool sampled_;
-    double shape_choices_;
+    std::vector<std::vector<Origin>> source_lists_;
+    bool sampled_ = false;
+    double shape_choices_ = 0;
+    std::optional<Pairwise> pairwise_;
 };
 
 std::vector<CaseSpace> spaces_of(const Block& block, const Op& op);

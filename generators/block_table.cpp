@@ -12,7 +12,7 @@ void read_types(std::vector<Type>& types, const toml::node& node) {
     for_each(node, [&](const toml::node& entry) {
         const std::string word = word_of(entry);
         if (word != "all") return types.push_back(require_named(type_table, "type", word).type);
-        for (const TypeInfo& type : type_table) types.push_back(type.type);
+        for (const TypeInfo& type : plain_types) types.push_back(type.type);
     });
 }
 
@@ -20,16 +20,24 @@ void read_ops(Block& block, const toml::node& node) {
     for_each(node, [&](const toml::node& entry) {
         const std::string word = word_of(entry);
         if (word != "all") return block.ops.push_back(&op_named(word));
-        for (const Op& op : op_table()) block.ops.push_back(&op);
+        for (const Op& op : op_table()) {
+            if (op.is_elementwise()) block.ops.push_back(&op);
+        }
     });
 }
 
 void read_sources(Block& block, const toml::node& node) {
     for_each(node, [&](const toml::node& entry) {
         const std::string word = word_of(entry);
-        std::vector<Source> sources;
-        for (const std::string_view name : split(word, '/'))
-            sources.push_back(require_named(source_table(), "source", name).source);
+        std::vector<Origin> sources;
+        for (const std::string_view chain : split(word, '/')) {
+            Origin& origin = sources.emplace_back();
+            for (const std::string_view name : split(chain, '-'))
+                origin.push_back(require_named(source_table(), "source", name).source);
+            if (origin.size() > longest_chain ||
+                (origin.size() > 1 && !std::all_of(origin.begin(), origin.end(), is_neighbour)))
+                throw InputError("a chain has two or three nodes, as in conv-relu");
+        }
         if (sources.size() == 1) return block.any_source.push_back(sources[0]);
         block.source_lists.push_back(sources);
     });
@@ -41,6 +49,10 @@ void read_shapes(Block& block, const toml::node& node) {
         auto& shapes = block.shapes.listed.emplace_back();
         for (const std::string_view shape : split(word, '/')) shapes.push_back(parse_shape(shape));
     });
+}
+
+void read_outputs(Block& block, const toml::node& node) {
+    for_each(node, [&](const toml::node& entry) { block.outputs.push_back(parse_shape(word_of(entry))); });
 }
 
 void read_extents(Block& block, const toml::node& node) {
@@ -67,7 +79,7 @@ struct BlockKey {
     void (*read)(Block&, const toml::node&);
 };
 
-constexpr std::array<BlockKey, 15> block_keys{{
+constexpr std::array<BlockKey, 17> block_keys{{
     {"name", [](Block& block, const toml::node& node) { block.name = text_of(node); }},
     {"ops", read_ops},
     {"types", [](Block& block, const toml::node& node) { read_types(block.types, node); }},
@@ -77,6 +89,8 @@ constexpr std::array<BlockKey, 15> block_keys{{
     {"ranks", [](Block& block, const toml::node& node) { read_counts(block.shapes.ranks, node, 0, max_rank); }},
     {"extents", read_extents},
     {"shapes", read_shapes},
+    {"outputs", read_outputs},
+    {"pairs", [](Block& block, const toml::node& node) { block.in_pairs = flag_of(node); }},
     {"equal", [](Block& block, const toml::node& node) { block.shapes.equal = flag_of(node); }},
     {"mismatch", [](Block& block, const toml::node& node) { block.shapes.mismatch = flag_of(node); }},
     {"invalid", [](Block& block, const toml::node& node) { block.invalid = flag_of(node); }},
@@ -90,8 +104,14 @@ void complete(Block& block) {
     ShapeFamily& shapes = block.shapes;
     if (block.ops.empty()) throw InputError("ops is missing");
     const bool by_pattern = !shapes.ranks.empty() && !shapes.extents.empty();
-    if (shapes.listed.empty() ? !by_pattern : !shapes.ranks.empty() || !shapes.extents.empty())
-        throw InputError("give either shapes, or ranks and extents");
+    const int ways = (shapes.listed.empty() ? 0 : 1) + (block.outputs.empty() ? 0 : 1) + (by_pattern ? 1 : 0);
+    if (ways != 1 || shapes.ranks.empty() != shapes.extents.empty())
+        throw InputError("give either shapes, or ranks and extents, or outputs");
+    if (!block.in_pairs && block.outputs.empty()) throw InputError("pairs goes with outputs");
+    if (!block.outputs.empty() && (shapes.equal || shapes.mismatch || block.invalid || block.sample + block.draws > 0 ||
+                                   !block.source_lists.empty() || !block.second_types.empty()))
+        throw InputError(
+            "outputs goes with no equal, mismatch, invalid, sample, draws, second_types or sources with a slash");
     if (block.operand_counts.empty()) {
         for (const auto& listed : shapes.listed) block.operand_counts.push_back(listed.size());
     }

@@ -21,6 +21,9 @@ std::string element_type(Type type) {
 
 /// 16-bit floats are given as their bits.
 std::string literal(const Tensor& tensor, int64_t index) {
+    const Number value = tensor.at(index);
+    if (!std::isfinite(value)) return std::isnan(value) ? "NAN" : value < 0 ? "-INFINITY" : "INFINITY";
+    if (value == 0 && std::signbit(value) && info(tensor.type).bytes > 2) return "-0.0";
     if (tensor.type == Type::f32) return fmt::format("{}", static_cast<float>(tensor.at(index)));
     if (tensor.type == Type::f64) return fmt::format("{}", static_cast<double>(tensor.at(index)));
     if (is_float(tensor.type))
@@ -210,6 +213,10 @@ private:
             is_float(expected.type) ? std::ldexp(tolerance.ulps + 0.5, 1 - info(tolerance.type).digits) : 0;
         const std::string scale =
             tolerance.floor > 0 ? fmt::format("std::fmax(std::fabs(want), {})", tolerance.floor) : "std::fabs(want)";
+        std::string is_wrong =
+            share > 0 ? fmt::format("!(std::fabs(got - want) <= {:.2g} * {})", share * 1.05, scale) : "got != want";
+        if (item_.has("special"))
+            is_wrong = "std::isnan(want) ? !std::isnan(got) : std::isinf(want) ? got != want : " + is_wrong;
         return text +
                declaration("right",
                            is_float(right.type) && info(right.type).bytes == 2 ? right.converted(Type::f32) : right) +
@@ -218,9 +225,7 @@ private:
                    "right[i];\n    if ({}) "
                    "return std::printf(\"wrong value: element %zu is %.{}Lg, and should be %.{}Lg\\n\", i, got, want), "
                    "1;\n}}\n",
-                   share > 0 ? fmt::format("!(std::fabs(got - want) <= {:.2g} * {})", share * 1.05, scale)
-                             : "got != want",
-                   info(right.type).bytes > 4 ? 19 : 9, info(right.type).bytes > 4 ? 19 : 9);
+                   is_wrong, info(right.type).bytes > 4 ? 19 : 9, info(right.type).bytes > 4 ? 19 : 9);
     }
 
     const Staging& staging_;

@@ -16,7 +16,7 @@ namespace {
 
 bool names_a_type(std::string_view operands) {
     for (size_t colon = operands.find(':'); colon != std::string_view::npos; colon = operands.find(':', colon + 1)) {
-        const size_t start = operands.find_last_of("/:", colon - 1) + 1;
+        const size_t start = operands.find_last_of("/:-", colon - 1) + 1;
         if (find_named(source_table(), operands.substr(start, colon - start)) == nullptr) return true;
     }
     return false;
@@ -65,11 +65,10 @@ void CaseTable::add(std::string_view id, std::string_view as_run_shapes) {
     const uint32_t setup = same_setup ? rows_.back()[0] : texts_[0].number_of(scratch_);
     if (setup == first_rows_[0].size()) {
         setup_ops_.push_back(parsed().op);
-        setup_rules_.push_back(parsed().rule());
+        setup_rules_.push_back(parsed().rule_code());
         first_rows_[0].push_back(size());
     }
-    scratch_.assign(operands).append("|").append(as_run_shapes).append("|") +=
-        static_cast<char>('0' + static_cast<int>(setup_rules_[setup]));
+    scratch_.assign(operands).append("|").append(as_run_shapes).append("|") += setup_rules_[setup];
     const uint32_t operand_list = texts_[1].number_of(scratch_);
     if (operand_list == first_rows_[1].size()) {
         operand_costs_.push_back(cost_of(parsed()));

@@ -69,7 +69,7 @@ private:
     std::array<Interner, 2> texts_;
     std::array<Rows, 2> first_rows_;
     std::vector<const Op*> setup_ops_;
-    std::vector<Broadcast> setup_rules_;
+    std::vector<char> setup_rules_;
     std::vector<float> operand_costs_;
     std::vector<Halves> rows_;
     Rows run_starts_;  ///< Where the setup changes, so that a scan can skip a whole run.

@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "semantics/case_id.hpp"
+#include "semantics/ops/structure.hpp"
 #include "support/error.hpp"
 #include "support/text.hpp"
 
@@ -91,7 +92,7 @@ int64_t long_axes(const Shape& shape) {
 }
 
 bool is_stretched_at(const Operand& operand, const Facts& facts, size_t depth) {
-    return extent_from_end(operand.shape, depth) != extent_from_end(facts.output, depth);
+    return extent_from_end(facts.pattern_of(operand), depth) != extent_from_end(facts.output, depth);
 }
 
 int64_t stretched_axes(const Operand& operand, const Facts& facts) {
@@ -147,18 +148,6 @@ constexpr std::array<NamedAxis, 4> named_axes{{
 
 size_t depth_of(const NamedAxis& axis, const Facts& facts) {
     return static_cast<size_t>(axis.depth(std::ssize(facts.output)));
-}
-
-/// The patterns that engines have fast paths for.
-std::string_view kind_of(const Operand& operand, const Facts& facts) {
-    const auto varies_only_at = [&](size_t depth) {
-        return long_axes(operand.shape) == 1 && extent_from_end(operand.shape, depth) != 1;
-    };
-    if (long_axes(operand.shape) == 0) return "single";
-    if (varies_only_at(facts.output.size() - 2)) return "per-channel";
-    if (stretched_axes(operand, facts) == 0) return "full";
-    if (varies_only_at(0)) return "innermost-only";
-    return varies_only_at(facts.output.size() - 1) ? "outermost-only" : "mixed";
 }
 
 bool mixes_types(const Facts& facts) {
@@ -250,8 +239,7 @@ void add_operand(Properties& all, size_t position) {
                  }));
     }
     if (position >= fully_described_operands) return;
-    add_word(all, half, named("kind of @"),
-             {"single", "full", "per-channel", "innermost-only", "outermost-only", "mixed"},
+    add_word(all, half, named("kind of @"), {operand_kinds.begin(), operand_kinds.end()},
              of_operand(position, kind_of));
     add_word(all, half, named("source of @"), names_in(source_table()),
              of_operand(position, [](const Operand& each, const Facts&) { return info(each.source).name; }));
@@ -287,7 +275,7 @@ void add_relations(Properties& all) {
     add_flag(all, half, "shapes fit if any operand may stretch", "shapes do not fit if any operand may stretch",
              measure([](const Facts& facts) {
                  return std::all_of(facts.item.operands.begin(), facts.item.operands.end(), [&](const Operand& each) {
-                     return broadcast(Broadcast::uni, facts.output, each.shape).has_value();
+                     return broadcast(Broadcast::uni, facts.output, facts.pattern_of(each)).has_value();
                  });
              }));
     add_flag(all, half, "the two innermost extents are equal", "the two innermost extents differ",
@@ -314,6 +302,15 @@ void add_relations(Properties& all) {
     }
 }
 
+/// If so, the node cannot be deleted, whatever the constant's value.
+bool is_widened_by_constant(const Facts& facts) {
+    std::vector<Shape> others;
+    for (const Operand& operand : facts.item.operands) {
+        if (operand.source != Source::constant) others.push_back(facts.pattern_of(operand));
+    }
+    return !others.empty() && first_long_extents(others) != facts.output;
+}
+
 template <class Test>
 void add_any_operand(Properties& all, const std::string& what, Test test) {
     add_flag(all, Half::operands, "an operand " + what, "no operand " + what, measure([test](const Facts& facts) {
@@ -329,8 +326,13 @@ void add_any_operands(Properties& all) {
                                  : source.source == Source::same   ? "is repeated"
                                                                    : fmt::format("is from {}", source.name);
         add_any_operand(all, what,
-                        [&source](const Operand& each, const Facts&) { return each.source == source.source; });
+                        [&source](const Operand& each, const Facts&) { return each.is_from(source.source); });
     }
+    add_flag(all, Half::operands, "every operand is from conv", "not every operand is from conv",
+             measure([](const Facts& facts) {
+                 return std::all_of(facts.item.operands.begin(), facts.item.operands.end(),
+                                    [](const Operand& each) { return each.is_from(Source::conv); });
+             }));
     add_any_operand(all, "is a scalar", [](const Operand& each, const Facts&) { return each.shape.empty(); });
     add_any_operand(all, "has rank 1", [](const Operand& each, const Facts&) { return each.shape.size() == 1; });
     add_any_operand(all, "is empty", [](const Operand& each, const Facts&) { return element_count(each.shape) == 0; });
@@ -369,30 +371,27 @@ void add_later_shapes(Properties& all) {
              }));
 }
 
-Shape first_long_extents(const Case& item) {
-    Shape output;
-    int64_t room = max_elements;
-    for (const Operand& operand : item.operands) {
-        if (operand.shape.size() > output.size())
-            output.insert(output.begin(), operand.shape.size() - output.size(), 1);
-        for (size_t depth = 0; depth < operand.shape.size(); ++depth) {
-            int64_t& extent = output[output.size() - 1 - depth];
-            if (extent != 1) continue;
-            extent = std::min(room, extent_from_end(operand.shape, depth));
-            room /= std::max<int64_t>(extent, 1);
-        }
-    }
-    return output;
-}
-
 }  // namespace
 
 Facts::Facts(const Case& described) : item(described) {
     auto shape = item.output_shape();
     compatible = shape.has_value();
-    output = compatible ? std::move(*shape) : first_long_extents(item);
+    if (!item.op->is_elementwise()) pattern = item.op->structure().pattern(item);
+    output = compatible ? std::move(*shape) : first_long_extents(pattern.empty() ? item.shapes() : pattern);
     merged = stretch_pattern(*this);
     merged.erase(std::unique(merged.begin(), merged.end()), merged.end());
+}
+
+std::string_view kind_of(const Operand& operand, const Facts& facts) {
+    const Shape& shape = facts.pattern_of(operand);
+    const auto varies_only_at = [&](size_t depth) {
+        return long_axes(shape) == 1 && extent_from_end(shape, depth) != 1;
+    };
+    if (long_axes(shape) == 0) return "single";
+    if (varies_only_at(facts.output.size() - 2)) return "per-channel";
+    if (stretched_axes(operand, facts) == 0) return "full";
+    if (varies_only_at(0)) return "innermost-only";
+    return varies_only_at(facts.output.size() - 1) ? "outermost-only" : "mixed";
 }
 
 const std::vector<PropertyPointer>& vocabulary() {
@@ -426,6 +425,12 @@ const std::vector<PropertyPointer>& further_words() {
                      }));
         }
         add_later_shapes(made);
+        add_flag(made, Half::setup, "op is elementwise", "op is not elementwise",
+                 measure([](const Facts& facts) { return facts.item.op->is_elementwise(); }));
+        add_flag(made, Half::setup, "type is quantised", "type is not quantised",
+                 measure([](const Facts& facts) { return is_quantised(facts.item.type()); }));
+        add_flag(made, Half::operands, "a constant widens the result", "no constant widens the result",
+                 measure(is_widened_by_constant));
         return made;
     }();
     return all;

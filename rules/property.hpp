@@ -1,5 +1,6 @@
 #pragma once
 
+#include <array>
 #include <functional>
 #include <memory>
 #include <string>
@@ -17,13 +18,24 @@ using Value = std::variant<std::monostate, int64_t, std::string>;
 struct Facts {
     explicit Facts(const Case& described);
 
+    /// Of one of the case's own operands.
+    const Shape& pattern_of(const Operand& operand) const {
+        return pattern.empty() ? operand.shape : pattern[&operand - item.operands.data()];
+    }
+
     const Case& item;
     bool compatible;
-    Shape output;  ///< For incompatible shapes, the first extent other than 1 on each axis.
+    Shape output;                ///< For incompatible shapes, the first extent other than 1 on each axis.
+    std::vector<Shape> pattern;  ///< For an op that is not elementwise, the operands' shapes as if it were.
     /// The set of stretched operands on each axis, innermost first, once axes of extent 1 are dropped and adjacent
     /// axes with equal sets are merged.
     std::vector<unsigned> merged;
 };
+
+/// The patterns of stretching that engines have fast paths for.
+inline constexpr std::array<std::string_view, 6> operand_kinds{"single",         "full",           "per-channel",
+                                                               "innermost-only", "outermost-only", "mixed"};
+std::string_view kind_of(const Operand& operand, const Facts& facts);
 
 enum class PropertyKind : uint8_t { flag, number, word };
 

@@ -55,6 +55,7 @@ size_t Rule::condition_count() const {
 Case with_first_two_swapped(Case item) {
     std::swap(item.operands[0].shape, item.operands[1].shape);
     std::swap(item.operands[0].source, item.operands[1].source);
+    std::swap(item.operands[0].earlier, item.operands[1].earlier);
     if (item.has("then")) {
         std::vector<std::string> later;
         for (const std::string_view shape : split(item.key("then"), '_')) later.emplace_back(shape);

@@ -4,24 +4,13 @@
 
 #include <algorithm>
 
-#include "semantics/well_formed.hpp"
+#include "semantics/neighbours/consumers.hpp"
+#include "semantics/ops/structure.hpp"
 #include "support/error.hpp"
 #include "support/text.hpp"
 
 namespace bcast {
 namespace {
-
-constexpr std::array<SourceInfo, 9> sources{{
-    {Source::input, "input", 0},
-    {Source::constant, "const", 0},
-    {Source::same, "same", 0},
-    {Source::conv, "conv", 3},
-    {Source::matmul, "matmul", 2},
-    {Source::batchnorm, "batchnorm", 2},
-    {Source::layernorm, "layernorm", 1},
-    {Source::mean, "mean", 1},
-    {Source::l2, "l2", 1},
-}};
 
 std::vector<std::string> counts_up_to(int last) {
     std::vector<std::string> counts;
@@ -29,21 +18,42 @@ std::vector<std::string> counts_up_to(int last) {
     return counts;
 }
 
+std::vector<std::string> consumer_names() {
+    std::vector<std::string> names = names_in(consumer_table());
+    names.insert(names.begin(), "nothing");
+    return names;
+}
+
+/// The square weights of a Conv or MatMul that gives this shape.
+int64_t weight_count(const Shape& shape, bool of_conv) {
+    const int64_t channels = std::min<int64_t>(extent_from_end(shape, of_conv ? shape.size() - 2 : 0), 1 << 24);
+    return channels * channels;
+}
+
+int64_t weights_before(const Operand& operand, Source weighted) {
+    if (!operand.is_from(weighted)) return 0;
+    int64_t count = 0;
+    std::optional<Shape> shape = operand.shape;
+    const Origin chain = operand.origin();
+    for (auto source = chain.rbegin(); shape && source != chain.rend() && is_neighbour(*source); ++source) {
+        const Neighbour& node = *info(*source).node;
+        if (shape->size() < node.min_rank) break;
+        if (*source == weighted) count += weight_count(*shape, weighted == Source::conv);
+        if (node.input_shape != nullptr) shape = node.input_shape(*shape);
+    }
+    return count;
+}
+
 }  // namespace
-
-std::span<const SourceInfo> source_table() {
-    return sources;
-}
-
-const SourceInfo& info(Source source) {
-    return sources[static_cast<size_t>(source)];
-}
 
 const std::vector<KeyInfo>& key_table() {
     static const std::vector<KeyInfo> keys{
-        {"after", {"nothing", "relu", "concat", "add", "mul"}},
+        {"after", consumer_names()},
+        {"axes", counts_up_to(8)},
         {"beyond", {"0", "24", "32", "53"}},
         {"chain", counts_up_to(max_operands)},
+        {"constants", {"distinct", "zeros", "ones", "twos"}},
+        {"declared", {"fixed", "symbolic", "partly"}},
         {"feed", {"natural", "row"}},
         {"fill", counts_up_to(99)},
         {"inplace", {"off", "on"}},
@@ -51,13 +61,30 @@ const std::vector<KeyInfo>& key_table() {
         {"opt", {"on", "off"}},
         {"overlap", {"off", "on"}},
         {"permute", {"neither", "a", "b"}},
-        {"rule", {"onnx", "tile"}},
+        {"quant", {"pairs", "qlinear"}},
+        {"rule", {"onnx", "tile", "group"}},
         {"runs", counts_up_to(9)},
+        {"special", {"off", "nan", "inf", "zero"}},
         {"then", {"nothing"}},
         {"threads", counts_up_to(256)},
         {"via", {"onnx", "layer"}},
     };
     return keys;
+}
+
+Origin Operand::origin() const {
+    Origin all = earlier;
+    all.push_back(source);
+    return all;
+}
+
+void Operand::set_origin(const Origin& origin) {
+    source = origin.back();
+    earlier.assign(origin.begin(), origin.end() - 1);
+}
+
+bool Operand::is_from(Source other) const {
+    return source == other || std::find(earlier.begin(), earlier.end(), other) != earlier.end();
 }
 
 std::string_view Case::key(std::string_view name) const {
@@ -82,9 +109,22 @@ void Case::set_key(std::string_view name, std::string_view value) {
 }
 
 std::optional<Shape> Case::output_shape() const {
+    if (!op->is_elementwise()) return op->structure().output_shape(*this);
     std::optional<Shape> shape = operands.front().shape;
     for (size_t i = 1; shape && i < operands.size(); ++i) shape = broadcast(rule(), *shape, operands[i].shape);
     return shape;
+}
+
+char Case::rule_code() const {
+    if (op->is_elementwise()) return static_cast<char>('0' + static_cast<int>(rule()));
+    return static_cast<char>((has("rule") ? 'a' : 'A') + (op_table().size() - position_of(*op)));
+}
+
+std::vector<Shape> Case::shapes() const {
+    std::vector<Shape> all;
+    all.reserve(operands.size());
+    for (const Operand& operand : operands) all.push_back(operand.shape);
+    return all;
 }
 
 size_t Case::count(Source source) const {
@@ -92,7 +132,7 @@ size_t Case::count(Source source) const {
 }
 
 bool Case::has_neighbours() const {
-    return has("after") || has("chain") ||
+    return has("after") || has("chain") || is_quantised(type()) ||
            std::any_of(operands.begin(), operands.end(), [](const Operand& each) { return is_neighbour(each.source); });
 }
 
@@ -101,6 +141,14 @@ bool Case::has_mixed_types() const {
         if (operands[i].type != op->operand_type(type(), i)) return true;
     }
     return false;
+}
+
+Source usual_source(const Op& op, size_t position) {
+    return op.has_parameter && position > 0 ? Source::constant : Source::input;
+}
+
+std::vector<Shape> fitted(const Op& op, std::vector<Shape> pattern, uint64_t seed) {
+    return op.is_elementwise() ? pattern : op.structure().fit(std::move(pattern), seed);
 }
 
 Case make_case(const Op& op, Type type, const std::vector<Shape>& shapes) {
@@ -131,35 +179,21 @@ Case as_run(Case asked, size_t min_rank) {
 
 int64_t total_bytes(const Case& item) {
     const auto bytes_of = [](const Case& shaped) {
+        const Shape output = shaped.output_shape().value_or(Shape());
+        const std::string_view after = shaped.has("after") ? shaped.key("after") : "";
         int64_t bytes =
-            element_count(shaped.output_shape().value_or(Shape())) * info(shaped.op->output_type(shaped.type())).bytes;
+            element_count(output) + (after == "conv" || after == "matmul" ? weight_count(output, after == "conv") : 0);
+        bytes *= info(shaped.op->output_type(shaped.type())).bytes;
         const size_t with_data = shaped.op->form == Form::stretch ? 1 : shaped.operands.size();
         for (size_t i = 0; i < with_data; ++i) {
             const Operand& operand = shaped.operands[i];
-            bytes += element_count(operand.shape) * info(operand.type).bytes;
-            if (operand.source != Source::conv && operand.source != Source::matmul) continue;
-            const int64_t channels = operand.source == Source::conv ? operand.shape[1] : operand.shape.back();
-            bytes +=
-                std::min<int64_t>(channels, 1 << 24) * std::min<int64_t>(channels, 1 << 24) * info(operand.type).bytes;
+            int64_t count = element_count(operand.shape);
+            for (const Source weighted : {Source::conv, Source::matmul}) count += weights_before(operand, weighted);
+            bytes += count * info(carrier_of(operand.type)).bytes;
         }
         return bytes;
     };
     return item.has("then") ? std::max(bytes_of(item), bytes_of(with_later_shapes(item))) : bytes_of(item);
-}
-
-std::vector<Case> controls_for(const Case& refused) {
-    Case on_inputs = make_case(*refused.op, refused.type(), std::vector<Shape>(refused.op->usual_operands(), {2, 3}));
-    on_inputs.set_key("via", refused.key("via"));
-    if (!refused.output_shape()) {
-        // A refusal says something of the shapes only if the engine takes the same case with other shapes.
-        Case compatible = refused;
-        for (Operand& operand : compatible.operands)
-            operand.shape = refused.count(Source::conv) > 0 ? Shape{1, 2, 3, 3} : Shape{2, 3};
-        return {flaw_of(compatible).empty() ? compatible : on_inputs};
-    }
-    Case with_constants = on_inputs;
-    for (size_t i = 1; i < with_constants.operands.size(); ++i) with_constants.operands[i].source = Source::constant;
-    return {on_inputs, with_constants};
 }
 
 }  // namespace bcast

@@ -7,30 +7,9 @@
 #include <vector>
 
 #include "semantics/op.hpp"
+#include "semantics/source.hpp"
 
 namespace bcast {
-
-/// Where an operand's values come from.
-enum class Source : uint8_t { input, constant, same, conv, matmul, batchnorm, layernorm, mean, l2 };
-
-struct SourceInfo {
-    Source source;
-    std::string_view name;
-    size_t min_rank;
-};
-
-std::span<const SourceInfo> source_table();
-const SourceInfo& info(Source source);
-
-/// Whether another node computes the operand.
-inline bool is_neighbour(Source source) {
-    return source > Source::same;
-}
-
-/// Whether that node rounds, so that the operand is known only approximately.
-inline bool is_normalisation(Source source) {
-    return source >= Source::layernorm;
-}
 
 /// A `key=value` part of a case id.
 struct KeyInfo {
@@ -45,6 +24,12 @@ struct Operand {
     Type type = Type::f32;
     Shape shape;
     std::string foreign_type = {};  ///< In imported results, the name of a type that bcast lacks.
+    Origin earlier = {};            ///< The nodes before `source`, if a chain computes it.
+
+    Origin origin() const;
+    void set_origin(const Origin& origin);
+    /// Whether this is its source, or a node of its chain.
+    bool is_from(Source other) const;
 
     std::string_view type_name() const { return foreign_type.empty() ? info(type).name : foreign_type; }
 };
@@ -64,13 +49,23 @@ struct Case {
     void set_key(std::string_view name, std::string_view value);
 
     Broadcast rule() const { return has("rule") ? Broadcast::tile : op->rule; }
+    /// Equal for cases in which the same shapes mean the same. An op that is not elementwise has a rule of its own.
+    char rule_code() const;
     /// Nothing if the shapes are incompatible, and the engine must refuse the case.
     std::optional<Shape> output_shape() const;
 
+    std::vector<Shape> shapes() const;
     size_t count(Source source) const;
+    /// Whether the graph has more than the node under test.
     bool has_neighbours() const;
     bool has_mixed_types() const;
 };
+
+/// A slope, a scale or a target shape is usually a constant, and any other operand an input.
+Source usual_source(const Op& op, size_t position);
+
+/// The shapes of a case whose operands are stretched as these are. For an elementwise op, just these.
+std::vector<Shape> fitted(const Op& op, std::vector<Shape> pattern, uint64_t seed);
 
 /// A case of `op` on runtime inputs.
 Case make_case(const Op& op, Type type, const std::vector<Shape>& shapes);
@@ -83,9 +78,6 @@ Case as_run(Case asked, size_t min_rank);
 
 /// Operands and output together.
 int64_t total_bytes(const Case& item);
-
-/// The cases that tell a refusal of these shapes from a refusal of the op and type, in the order to try them.
-std::vector<Case> controls_for(const Case& refused);
 
 /// 'a', 'b', ...
 inline char operand_letter(size_t position) {

@@ -41,14 +41,18 @@ void read_operand(Operand& operand, std::string_view text, Foreign foreign) {
     size_t colon = text.find(':');
     if (colon != std::string_view::npos) {
         const std::string_view word = text.substr(0, colon);
-        if (const auto* source = find_named(source_table(), word)) {
-            operand.source = source->source;
+        if (const Origin origin = parse_origin(word); !origin.empty()) {
+            operand.set_origin(origin);
+            if (origin.size() > 1 && !std::all_of(origin.begin(), origin.end(), is_neighbour))
+                throw InputError("a chain has only nodes, as in conv-relu");
             text.remove_prefix(colon + 1);
             colon = text.find(':');
         } else if (foreign == Foreign::refuse && find_named(type_table, word) == nullptr) {
             auto valid = names_in(source_table());
             for (const TypeInfo& type : type_table) valid.emplace_back(type.name);
-            throw unknown_name("source or type", word, valid);
+            for (const std::string_view part : split(word, '-')) {
+                if (find_named(source_table(), part) == nullptr) throw unknown_name("source or type", part, valid);
+            }
         }
     }
     if (colon != std::string_view::npos) {
@@ -119,6 +123,7 @@ std::string to_id(const Case& item) {
     for (size_t i = 0; i < item.operands.size(); ++i) {
         const Operand& operand = item.operands[i];
         id += '/';
+        for (const Source node : operand.earlier) id.append(info(node).name).append("-");
         if (operand.source != Source::input) id.append(info(operand.source).name).append(":");
         if (operand.type_name() != plain_operand(*item.op, main, i).type_name())
             id.append(operand.type_name()).append(":");

@@ -59,6 +59,7 @@ bool is_our_name(std::string_view word, bool is_quoted) {
         for (const Op& op : op_table()) made.insert(op.onnx_name);
         return made;
     }();
+    if (word.starts_with("after_")) return true;
     const bool is_operand = word[0] >= 'a' && word[0] <= 'f' && (word.size() == 1 || word[1] == '_');
     return is_operand || (names.contains(word) && (is_quoted || word[0] < 'a'));
 }

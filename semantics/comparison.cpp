@@ -21,7 +21,8 @@ bool shape_fits(const Shape& expected, const Shape& actual, const OutputLimits& 
 
 bool is_close(const Trial& trial, Number expected, Number actual) {
     const Type type = trial.expected->type;
-    if (!is_float(type)) return actual == expected;
+    if (!is_float(type) || std::isinf(expected)) return actual == expected;
+    if (std::isnan(expected)) return std::isnan(actual);
     // An f16 result that comes back as f32 is rounded as the model would have it.
     return std::abs(rounded(type, actual) - expected) <= trial.tolerance.around(expected);
 }
@@ -39,7 +40,7 @@ struct Mismatches {
 
 Mismatches find_mismatches(const Trial& trial, const Tensor& actual) {
     const Computation& expected = *trial.expected;
-    const bool fast = !trial.item->has("rule") && !trial.item->has("beyond");
+    const bool fast = !trial.item->has("rule") && !trial.item->has("beyond") && !trial.item->has("special");
     const int64_t size = actual.size();
     // A share of the value that is never more than the tolerance, and much cheaper to test.
     const double surely_close = std::ldexp(trial.tolerance.ulps, -info(trial.tolerance.type).digits);

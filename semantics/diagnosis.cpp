@@ -170,18 +170,46 @@ Finding misread_operand(const SuspectOutput& output) {
     return {{make_cause(CauseKind::elements, std::string(1, operand_letter(first[0].position))), words}};
 }
 
+/// Where an element has no one source, all that can be told is whether it is nearly right, or belongs elsewhere.
+Diagnosis untraced(const Trial& trial, const Tensor& actual, std::span<const int64_t> wrong) {
+    const Computation& expected = *trial.expected;
+    const auto all_wrong = [&](auto test) { return std::all_of(wrong.begin(), wrong.end(), test); };
+    if (expected.type == Type::f64) {
+        const Tolerance in_f32{Type::f32, 8, std::max(trial.tolerance.floor, 16.0)};
+        const auto is_right_in_f32 = [&](int64_t index) {
+            const Number right = reference_at(expected, index);
+            return std::abs(right - actual.at(index)) <= in_f32.around(right);
+        };
+        if (all_wrong(is_right_in_f32)) return {make_cause(CauseKind::precision, "f32"), "right if computed in f32"};
+    }
+    if (wrong.size() < 2 || actual.size() > largest_searched || info(expected.type).bytes < 4 ||
+        trial.item->has("special"))
+        return {make_cause(CauseKind::unexplained)};
+    const Tensor right = reference(expected);
+    const auto belongs_elsewhere = [&](int64_t index) {
+        for (int64_t other = 0; other < right.size(); ++other) {
+            if (std::abs(right.at(other) - actual.at(index)) <= trial.tolerance.around(right.at(other))) return true;
+        }
+        return false;
+    };
+    if (!all_wrong(belongs_elsewhere)) return {make_cause(CauseKind::unexplained)};
+    return {make_cause(CauseKind::unexplained), "the wrong values belong elsewhere in the output"};
+}
+
 }  // namespace
 
 Diagnosis diagnose(const Trial& trial, const Tensor& actual, std::span<const int64_t> wrong) {
     // Ops that copy an operand can also copy poison from beside it.
     if (is_poison(actual, wrong.front()))
         return {make_cause(CauseKind::unwritten), "never written, or read out of bounds"};
+    if (!trial.is_traceable) return untraced(trial, actual, wrong);
     const SuspectOutput output(trial, actual, wrong);
     Finding found = output.wrong.empty() ? std::nullopt : lost_precision(output);
-    // A bool has too few values to tell mistakes apart, and a byte has enough only for arithmetic.
-    if (!found && !output.wrong.empty() && output.subject.type != Type::boolean) {
-        const bool is_wide = info(output.subject.type).bytes > 1;
-        if (is_wide) found = misplaced_operand(output);
+    // A bool has too few values to tell mistakes apart, and a byte has enough only for arithmetic. Constants of one
+    // value would fit any mistake.
+    if (!found && !output.wrong.empty() && output.subject.type != Type::boolean && !trial.item->has("constants")) {
+        const bool is_wide = info(trial.item->type()).bytes > 1;
+        if (is_wide || is_quantised(trial.item->type())) found = misplaced_operand(output);
         if (is_wide && !found) found = misread_operand(output);
         if (!found) found = wrong_arithmetic(output);
     }

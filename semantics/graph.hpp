@@ -19,6 +19,7 @@ struct Node {
     std::string_view op;
     std::vector<std::string> inputs;
     std::vector<Attribute> attributes = {};
+    std::string_view domain = {};  ///< Empty for ONNX's own ops.
 };
 
 struct NamedTensor {

@@ -3,6 +3,7 @@
 #include <cmath>
 #include <functional>
 
+#include "semantics/ops/structure.hpp"
 #include "support/error.hpp"
 
 namespace bcast {
@@ -58,14 +59,21 @@ constexpr TypeSet bools = set_of(Type::boolean);
 constexpr TypeSet bases = floats | set_of(Type::i32, Type::i64);
 constexpr TypeSet slopes = bases | set_of(Type::u32, Type::u64);
 
+constexpr TypeSet quantisable = numbers | set_of(Type::qi8, Type::qu8);
+
 constexpr Broadcast multi = Broadcast::multi;
+
+constexpr Op structured(std::string_view name, std::string_view onnx_name, TypeSet types, int ulps, bool has_parameters,
+                        const Structure& (*structure)()) {
+    return {name, onnx_name, Form::structured, types, Fill::own, {}, ulps, multi, has_parameters, "", 0, structure};
+}
 
 // Types are those of ONNX opset 18. Tolerances are WebNN's, with 2 ULP for Mean.
 // clang-format off
-constexpr std::array<Op, 27> ops{{
-    {"add", "Add", Form::binary, numbers, Fill::sum, scalar(std::plus()), 1},
-    {"sub", "Sub", Form::binary, numbers, Fill::sum, scalar(std::minus()), 1},
-    {"mul", "Mul", Form::binary, numbers, Fill::product, scalar(std::multiplies()), 1},
+constexpr std::array<Op, 32> ops{{
+    {"add", "Add", Form::binary, quantisable, Fill::sum, scalar(std::plus()), 1},
+    {"sub", "Sub", Form::binary, quantisable, Fill::sum, scalar(std::minus()), 1},
+    {"mul", "Mul", Form::binary, quantisable, Fill::product, scalar(std::multiplies()), 1},
     {"div", "Div", Form::binary, numbers, Fill::quotient, scalar(std::divides()), 2},
     {"pow", "Pow", Form::binary, bases, Fill::power, scalar(real_power, integer_power), 32, multi, false, "", numbers},
     {"mod", "Mod", Form::binary, integers, Fill::remainder, on_integers(floored_remainder)},
@@ -90,6 +98,11 @@ constexpr std::array<Op, 27> ops{{
     {"where", "Where", Form::selection, numbers | bools, Fill::selection, scalar(first)},
     {"prelu", "PRelu", Form::binary, slopes, Fill::slope, scalar(leaky), 1, Broadcast::uni, true},
     {"expand", "Expand", Form::stretch, numbers | bools, Fill::sum, scalar(first), 0, multi, true},
+    structured("matmul", "MatMul", slopes, 1, false, matmul_structure),
+    structured("gemm", "Gemm", slopes, 1, true, gemm_structure),
+    structured("layer_norm", "LayerNormalization", floats, 64, true, layer_norm_structure),
+    structured("rms_norm", "RMSNormalization", floats, 64, true, rms_norm_structure),
+    structured("attention", "Attention", floats, 64, false, attention_structure),
 }};
 // clang-format on
 
@@ -99,7 +112,17 @@ bool takes_any_count(Form form) {
 
 }  // namespace
 
+bool Op::is_arithmetic() const {
+    return form == Form::binary && (fill == Fill::sum || fill == Fill::product || fill == Fill::quotient);
+}
+
+size_t Op::usual_operands() const {
+    if (!is_elementwise()) return structure().most_operands;
+    return form == Form::selection ? 3 : 2;
+}
+
 size_t Op::min_operands() const {
+    if (!is_elementwise()) return structure().least_operands;
     return takes_any_count(form) ? 1 : usual_operands();
 }
 

@@ -21,6 +21,7 @@ enum class Form : uint8_t {
     average,     ///< as variadic, divided by the number of operands
     selection,   ///< a ? b : c
     stretch,     ///< a; the second operand only gives a shape
+    structured,  ///< not elementwise: see `Op::structure`
 };
 
 /// Which operand values are both defined for an op and show a wrongly read element.
@@ -38,7 +39,8 @@ enum class Fill : uint8_t {
     shift_left,
     shift_right,
     selection,
-    slope
+    slope,
+    own  ///< The op's structure gives the ranges.
 };
 
 /// One function of two values, in each form that the references call it.
@@ -49,6 +51,8 @@ struct Scalar {
     void (*integer_run)(std::span<double> into, const double* other);
 };
 
+class Structure;
+
 struct Op {
     std::string_view name;
     std::string_view onnx_name;
@@ -58,18 +62,22 @@ struct Op {
     Scalar scalar;
     int ulps = 0;  ///< Allowed error of a floating-point result.
     Broadcast rule = Broadcast::multi;
-    bool has_parameter = false;            ///< Real models hold the second operand as a constant.
-    std::string_view onnx_attribute = {};  ///< "name=value"
-    TypeSet onnx_second_types = 0;         ///< Further types that ONNX allows the second operand.
+    bool has_parameter = false;                 ///< Real models hold the operands after the first as constants.
+    std::string_view onnx_attribute = {};       ///< "name=value"
+    TypeSet onnx_second_types = 0;              ///< Further types that ONNX allows the second operand.
+    const Structure& (*structure)() = nullptr;  ///< For an op that is not elementwise.
 
+    bool is_elementwise() const { return structure == nullptr; }
+    /// Add, Sub, Mul or Div.
+    bool is_arithmetic() const;
     size_t min_operands() const;
     size_t most_operands() const;
     /// The operand count of the control case.
-    size_t usual_operands() const { return form == Form::selection ? 3 : 2; }
+    size_t usual_operands() const;
     Type main_type() const;
     /// The type of operand `position` when a case id does not give one.
     Type operand_type(Type main, size_t position) const;
-    Type output_type(Type main) const { return form == Form::comparison ? Type::boolean : main; }
+    Type output_type(Type main) const { return form == Form::comparison ? Type::boolean : carrier_of(main); }
 };
 
 std::span<const Op> op_table();

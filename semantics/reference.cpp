@@ -8,6 +8,10 @@ bool Computation::on_integers() const {
     return std::none_of(operands.begin(), operands.end(), [](const Tensor& operand) { return is_float(operand.type); });
 }
 
+Computation copy_of(const Tensor& result) {
+    return {&op_named("expand"), {result}, result.type, result.shape};
+}
+
 std::vector<Number> arguments_at(const Computation& computation, int64_t index) {
     std::vector<Number> arguments;
     arguments.reserve(computation.operands.size());

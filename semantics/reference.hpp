@@ -22,6 +22,9 @@ struct Computation {
     bool on_integers() const;
 };
 
+/// One that yields this tensor, for a result that was worked out in some other way.
+Computation copy_of(const Tensor& result);
+
 /// The value of each operand that goes into element `index` of the result.
 std::vector<Number> arguments_at(const Computation& computation, int64_t index);
 

@@ -25,6 +25,21 @@ void require_within_limits(const Shape& shape) {
     }
 }
 
+Shape first_long_extents(const std::vector<Shape>& shapes) {
+    Shape output;
+    int64_t room = max_elements;
+    for (const Shape& shape : shapes) {
+        if (shape.size() > output.size()) output.insert(output.begin(), shape.size() - output.size(), 1);
+        for (size_t depth = 0; depth < shape.size(); ++depth) {
+            int64_t& extent = output[output.size() - 1 - depth];
+            if (extent != 1) continue;
+            extent = std::min(room, extent_from_end(shape, depth));
+            room /= std::max<int64_t>(extent, 1);
+        }
+    }
+    return output;
+}
+
 std::optional<Shape> broadcast(Broadcast rule, const Shape& first, const Shape& second) {
     if (rule != Broadcast::multi && second.size() > first.size()) return std::nullopt;
     Shape output(std::max(first.size(), second.size()));

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <cstdint>
 #include <optional>
 #include <string>
@@ -29,6 +30,20 @@ void require_within_limits(const Shape& shape);
 inline int64_t extent_from_end(const Shape& shape, size_t depth) {
     return depth < shape.size() ? shape[shape.size() - 1 - depth] : 1;
 }
+
+/// The axes from `first` up to `end`.
+inline Shape axes_of(const Shape& shape, size_t first, size_t end = max_rank + 1) {
+    end = std::min(end, shape.size());
+    return {shape.begin() + static_cast<ptrdiff_t>(std::min(first, end)), shape.begin() + static_cast<ptrdiff_t>(end)};
+}
+
+/// At most so many axes, the innermost.
+inline Shape innermost_axes(const Shape& shape, size_t count) {
+    return axes_of(shape, shape.size() - std::min(count, shape.size()));
+}
+
+/// On each axis, the first extent other than 1. For compatible shapes, that is what they broadcast to.
+Shape first_long_extents(const std::vector<Shape>& shapes);
 
 /// The shape of the result, or nothing if `rule` does not allow these two together.
 std::optional<Shape> broadcast(Broadcast rule, const Shape& first, const Shape& second);

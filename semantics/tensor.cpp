@@ -24,6 +24,8 @@ auto with_elements(Type type, void* data, Visitor visit) {
         case Type::u32: return visit(static_cast<uint32_t*>(data));
         case Type::u64: return visit(static_cast<uint64_t*>(data));
         case Type::u8:
+        case Type::qi8:
+        case Type::qu8:
         case Type::boolean: break;
             // clang-format on
     }
@@ -90,6 +92,14 @@ Tensor Tensor::converted(Type other) const {
         result.write(first, values);
     }
     return result;
+}
+
+Tensor scalar_of(Type type, Number value) {
+    return tabulate(type, {}, [&](int64_t) { return value; });
+}
+
+Tensor integers_of(const std::vector<int64_t>& values) {
+    return tabulate(Type::i64, {std::ssize(values)}, [&](int64_t index) { return values[index]; });
 }
 
 Number rounded(Type type, Number value) {

@@ -42,6 +42,19 @@ struct Tensor {
     Tensor converted(Type other) const;
 };
 
+template <class Function>
+Tensor tabulate(Type type, Shape shape, Function value_at) {
+    Tensor tensor = Tensor::allocate(type, std::move(shape));
+    const int64_t size = tensor.size();
+    for (int64_t index = 0; index < size; ++index) tensor.set(index, static_cast<Number>(value_at(index)));
+    return tensor;
+}
+
+Tensor scalar_of(Type type, Number value);
+
+/// A vector of i64, as ONNX takes extents and axes.
+Tensor integers_of(const std::vector<int64_t>& values);
+
 /// The value that an element of `type` would hold.
 Number rounded(Type type, Number value);
 void round_all(Type type, std::span<double> values);

@@ -1,9 +1,11 @@
 #include "semantics/trial.hpp"
 
 #include <algorithm>
-#include <cmath>
 
-#include "semantics/neighbours.hpp"
+#include "semantics/neighbours/consumers.hpp"
+#include "semantics/neighbours/producers.hpp"
+#include "semantics/ops/structure.hpp"
+#include "semantics/quantised.hpp"
 #include "semantics/values.hpp"
 #include "support/hash.hpp"
 #include "support/text.hpp"
@@ -11,13 +13,9 @@
 namespace bcast {
 namespace {
 
-Tensor extents_of(const Shape& shape) {
-    Tensor extents = Tensor::allocate(Type::i64, {std::ssize(shape)});
-    for (int64_t axis = 0; axis < std::ssize(shape); ++axis) extents.set(axis, static_cast<Number>(shape[axis]));
-    return extents;
-}
-
-std::vector<Attribute> attributes_of(const Op& op) {
+std::vector<Attribute> attributes_of(const Case& item) {
+    const Op& op = *item.op;
+    if (!op.is_elementwise()) return op.structure().attributes(item);
     if (op.onnx_attribute.empty()) return {};
     const auto parts = split(op.onnx_attribute, '=');
     if (const auto number = parse_integer(parts[1])) return {{std::string(parts[0]), *number}};
@@ -35,10 +33,10 @@ std::vector<std::string> add_operands(Graph& graph, const Case& item, std::vecto
             operands[i] = operands[main];
             names.push_back(names[main]);
         } else if (is_neighbour(source)) {
-            names.push_back(add_producer(graph, source, i, operands));
+            names.push_back(add_producers(graph, item, i, operands));
         } else {
             std::string name(1, operand_letter(i));
-            Tensor data = item.op->form == Form::stretch && i == 1 ? extents_of(operands[i].shape) : operands[i];
+            Tensor data = item.op->form == Form::stretch && i == 1 ? integers_of(operands[i].shape) : operands[i];
             names.push_back(source == Source::constant ? graph.constant(name, std::move(data))
                                                        : graph.input(name, std::move(data)));
         }
@@ -57,48 +55,18 @@ void add_chain(Graph& graph, const Case& item, std::vector<Tensor>& operands, ui
     }
 }
 
-int ulps_for(const Case& item, bool narrow) {
-    // A Mean may scale each term before it adds them, and then every addition rounds.
-    const int terms = static_cast<int>(item.operands.size());
-    const int additions = item.op->form == Form::average && terms > 4 ? terms / 2 : 0;
-    // In 16 bits, a wrong element may be as near as 4 ULP.
-    return narrow ? std::min(item.op->ulps, 2) + std::min(additions, 1) : item.op->ulps + additions;
-}
-
-Tolerance tolerance_for(const Case& item, Type precision) {
-    const Type result = item.op->output_type(item.type());
-    if (!is_float(result)) return {};
-    // ONNX leaves the working precision of a mixed Pow open. Elsewhere the result's type decides.
-    const bool mixed_power = item.op->fill == Fill::power;
-    const Type type = mixed_power                                    ? narrowest_float(item, precision)
-                      : info(precision).digits < info(result).digits ? precision
-                                                                     : result;
-    const bool narrow = info(type).bytes < 4;
-    const int ulps = ulps_for(item, narrow);
-    if (!item.has_neighbours()) return {type, ulps};
-
-    // An optimiser may regroup nodes that round, and a sum can then cancel. So the error is measured at a magnitude
-    // that bounds the terms. Sums alone are exact in any grouping.
-    constexpr double largest_term = 16;
-    const auto any_source = [&](auto test) {
-        return std::any_of(item.operands.begin(), item.operands.end(),
-                           [&](const Operand& each) { return test(each.source); });
-    };
-    if (any_source(is_normalisation)) return {type, narrow ? 8 : 64, largest_term};
-    const bool rounds = (ulps > 0 && item.op->fill != Fill::sum) || item.key("after") == "mul";
-    if (!rounds) return {type, ulps};
-    const int chain = item.number("chain");
-    const bool regroups = any_source(is_neighbour) || item.key("after") == "add" || item.key("after") == "mul";
-    return regroups ? Tolerance{type, ulps * chain + 4, largest_term} : Tolerance{type, ulps * chain};
+/// Adds the node under test and all before it. Returns the names of its operands.
+std::vector<std::string> add_subject(Graph& graph, const Case& item, std::vector<Tensor>& operands) {
+    if (is_quantised(item.type())) return add_quantised(graph, item, operands), std::vector<std::string>();
+    // Neighbours are written as opset 17 has them.
+    if (!item.op->is_elementwise())
+        graph.opset = std::max(item.op->structure().opset(item.type()), item.has_neighbours() ? 17 : 0);
+    std::vector<std::string> names = add_operands(graph, item, operands);
+    graph.node({std::string(subject_name), item.op->onnx_name, names, attributes_of(item)});
+    return names;
 }
 
 }  // namespace
-
-Number Tolerance::around(Number expected) const {
-    const Number magnitude = std::max<Number>(std::abs(expected), floor);
-    if (ulps == 0 || !std::isnormal(magnitude)) return 0;
-    return std::ldexp(static_cast<Number>(ulps), std::ilogb(magnitude) + 1 - info(type).digits);
-}
 
 TrialSeries::TrialSeries(Case item, std::string_view id, Type precision)
     : item_(std::move(item)),
@@ -129,18 +97,28 @@ Trial TrialSeries::operator[](int index) const {
 
     Trial trial{&item, {}, {}, tolerance_for(item, precision_)};
     Graph& graph = trial.graph;
-    graph.node(
-        {std::string(subject_name), item.op->onnx_name, add_operands(graph, item, operands), attributes_of(*item.op)});
+    const std::vector<std::string> names = add_subject(graph, item, operands);
     if (item.has("chain")) add_chain(graph, item, operands, ~seed_, precision_);
     graph.output_type = item.op->output_type(item.type());
     for (const Tensor& operand : operands) graph.output_rank = std::max(graph.output_rank, operand.shape.size());
-    if (auto shape = item.output_shape()) {
-        trial.expected = Computation{item.op, std::move(operands), graph.output_type, std::move(*shape)};
-        if (item.has("after")) {
+    auto shape = item.output_shape();
+    trial.is_traceable = item.op->is_elementwise() && !item.has("special");
+    if (shape) {
+        trial.expected = item.op->is_elementwise()
+                             ? Computation{item.op, operands, graph.output_type, std::move(*shape)}
+                             : copy_of(item.op->structure().reference(item, operands));
+        if (const Consumer* consumer = consumer_of(item)) {
+            const auto companion = [&](const Shape& of) {
+                return companion_values(item, graph.output_type, of, ~seed_, precision_);
+            };
             trial.subject = std::move(trial.expected);
-            trial.expected = add_consumer(graph, item, *trial.subject, ~seed_, precision_);
+            trial.expected = consumer->add(
+                {graph, item, names, operands, graph.nodes.back().name, reference(*trial.subject), companion});
+            trial.is_traceable = trial.is_traceable && consumer->is_seen_through;
         }
+        graph.output_rank = trial.expected->shape.size();
     }
+    trial.operands = std::move(operands);
     return trial;
 }
 

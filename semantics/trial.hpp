@@ -5,17 +5,9 @@
 #include "semantics/case.hpp"
 #include "semantics/graph.hpp"
 #include "semantics/reference.hpp"
+#include "semantics/tolerance.hpp"
 
 namespace bcast {
-
-/// A floating-point result may be off by `ulps` units in the last place of `type`, at its magnitude or `floor`.
-struct Tolerance {
-    Type type = Type::f64;
-    int ulps = 0;
-    double floor = 0;
-
-    Number around(Number expected) const;
-};
 
 /// One run of a case: a graph with its data, and what must come out.
 struct Trial {
@@ -24,6 +16,8 @@ struct Trial {
     std::optional<Computation> expected;  ///< Nothing if the engine must refuse.
     Tolerance tolerance;
     std::optional<Computation> subject = {};  ///< What the node under test computes, if another follows it.
+    std::vector<Tensor> operands = {};        ///< Of the node under test.
+    bool is_traceable = true;                 ///< Each element of the output comes from one element of each operand.
 };
 
 /// The runs that make up a case. They share a net for as long as their constants are the same.

@@ -2,13 +2,14 @@
 
 #include <array>
 #include <cstdint>
+#include <span>
 #include <string_view>
 
 namespace bcast {
 
-enum class Type : uint8_t { f16, bf16, f32, f64, i8, i16, i32, i64, u8, u16, u32, u64, boolean };
+enum class Type : uint8_t { f16, bf16, f32, f64, i8, i16, i32, i64, u8, u16, u32, u64, boolean, qi8, qu8 };
 
-enum class TypeKind : uint8_t { floating, signed_integer, unsigned_integer, boolean };
+enum class TypeKind : uint8_t { floating, signed_integer, unsigned_integer, boolean, quantised };
 
 struct TypeInfo {
     Type type;
@@ -19,7 +20,7 @@ struct TypeInfo {
     int onnx_code;  ///< TensorProto.DataType
 };
 
-inline constexpr std::array<TypeInfo, 13> type_table{{
+inline constexpr std::array<TypeInfo, 15> type_table{{
     {Type::f16, "f16", TypeKind::floating, 2, 11, 10},
     {Type::bf16, "bf16", TypeKind::floating, 2, 8, 16},
     {Type::f32, "f32", TypeKind::floating, 4, 24, 1},
@@ -33,7 +34,12 @@ inline constexpr std::array<TypeInfo, 13> type_table{{
     {Type::u32, "u32", TypeKind::unsigned_integer, 4, 32, 12},
     {Type::u64, "u64", TypeKind::unsigned_integer, 8, 64, 13},
     {Type::boolean, "bool", TypeKind::boolean, 1, 1, 9},
+    {Type::qi8, "qi8", TypeKind::quantised, 1, 7, 3},
+    {Type::qu8, "qu8", TypeKind::quantised, 1, 8, 2},
 }};
+
+/// Those that a tensor can have.
+inline constexpr std::span<const TypeInfo> plain_types(type_table.data(), 13);
 
 constexpr const TypeInfo& info(Type type) {
     return type_table[static_cast<size_t>(type)];
@@ -41,12 +47,19 @@ constexpr const TypeInfo& info(Type type) {
 constexpr bool is_float(Type type) {
     return info(type).kind == TypeKind::floating;
 }
+constexpr bool is_quantised(Type type) {
+    return info(type).kind == TypeKind::quantised;
+}
+/// What the inputs and the output of a graph hold. A quantised type is only inside it.
+constexpr Type carrier_of(Type type) {
+    return is_quantised(type) ? Type::f32 : type;
+}
 constexpr bool has_sign(Type type) {
     return is_float(type) || info(type).kind == TypeKind::signed_integer;
 }
 
 constexpr const TypeInfo* find_onnx_type(int code) {
-    for (const TypeInfo& row : type_table) {
+    for (const TypeInfo& row : plain_types) {
         if (row.onnx_code == code) return &row;
     }
     return nullptr;

@@ -4,7 +4,10 @@
 #include <bit>
 #include <cstring>
 
+#include "semantics/ops/structure.hpp"
+#include "semantics/quantised.hpp"
 #include "semantics/range.hpp"
+#include "semantics/special_values.hpp"
 #include "support/hash.hpp"
 
 namespace bcast {
@@ -26,7 +29,7 @@ struct Draw {
     uint64_t seed;
     Type precision;
 
-    Type type() const { return item.operands[position].type; }
+    Type type() const { return carrier_of(item.operands[position].type); }
     int integer_digits() const {
         return std::min({info(item.type()).digits, info(precision).digits, most_integer_digits});
     }
@@ -48,7 +51,11 @@ bool is_exact(Fill fill) {
 /// Magnitudes from 2 to 4, times `scale`: never 0 or 1, and far from overflow in f16.
 Range float_range(const Case& item, Type precision, size_t position, double scale, Sign sign) {
     const int digits = info(narrowest_float(item, precision)).digits;
-    const size_t terms = item.operands.size() + (item.has_neighbours() ? item.number("chain") + 3 : 0);
+    size_t terms = item.operands.size() + (item.has_neighbours() ? item.number("chain") + 3 : 0);
+    // Each earlier node of a chain is given values that take more digits.
+    size_t earlier = 0;
+    for (const Operand& operand : item.operands) earlier = std::max(earlier, operand.earlier.size());
+    terms <<= earlier;
     const int carries = static_cast<int>(std::bit_width(terms - 1));
     // Neighbouring values of a rounded result must lie further apart than its tolerance.
     const int margin = is_exact(item.op->fill) ? 0 : digits > 11 ? 6 : 2;
@@ -131,14 +138,27 @@ Range shift_range(const Draw& draw, bool left) {
     return left ? Range{two_to(bits), 1, bits} : Range{two_to(bits + most) + 1, two_to(most), bits};
 }
 
+Sign sign_of_mean(const Draw& draw) {
+    // Each run has a seed of its own, while a constant stays as the first run dealt it.
+    const bool keeps_constants =
+        (draw.item.has("runs") || draw.item.has("then")) && draw.item.count(Source::constant) > 0;
+    return mix(keeps_constants ? 0 : draw.seed, draw.round) % 2 == 0 ? Sign::positive : Sign::negative;
+}
+
 Range range_of(const Draw& draw) {
+    if (is_quantised(draw.item.type())) return quantised_range;
     switch (draw.item.op->fill) {
+        case Fill::own:
+            return draw.item.op->structure().range(draw.item, draw.position,
+                                                   is_float(draw.type())
+                                                       ? info(narrowest_float(draw.item, draw.precision)).digits
+                                                       : draw.integer_digits());
         case Fill::sum:
             // An unsigned difference must not go below 0.
             return band(draw, !is_float(draw.type()) && draw.position == 0, Sign::mixed);
         case Fill::mean:
             // Of one sign, so that an engine that scales before it adds has nothing to cancel.
-            return band(draw, false, mix(draw.seed, draw.round) % 2 == 0 ? Sign::positive : Sign::negative);
+            return band(draw, false, sign_of_mean(draw));
         case Fill::product:
             return factor(draw, Sign::mixed);
         case Fill::slope:
@@ -276,7 +296,8 @@ int rounds_for(const Case& item) {
     if (probed_operands(item) == 0) {
         // With a million elements to look at, a few rounds leave nothing to chance.
         const bool ordered = item.op->fill == Fill::largest || item.op->fill == Fill::smallest;
-        return element_count(*output) >= 1 << 20 && !ordered ? 1 : dealt_rounds(item);
+        if (element_count(*output) >= 1 << 20 && !ordered) return 1;
+        return std::max(dealt_rounds(item), item.has("special") ? static_cast<int>(item.operands.size()) : 1);
     }
     int rounds = item.op->fill == Fill::predicate ? 1 : 0;
     for (size_t position = 0; position < probed_operands(item); ++position) rounds += probe_rounds(item, position);
@@ -297,6 +318,7 @@ std::vector<Tensor> operand_values(const Case& item, uint64_t seed, int round, T
             tensors.push_back(probe && draw.position < probed_operands(item) ? probed(draw, *probe) : dealt(draw));
         }
     }
+    if (item.has("constants") || item.has("special")) put_special_values(item, tensors, mix(seed, round), round);
     if (item.has("overlap")) {
         const auto shared = tensors[0].bytes().subspan(tensors[0].size() / 2 * info(item.type()).bytes);
         std::memcpy(tensors[1].data.get(), shared.data(), shared.size());

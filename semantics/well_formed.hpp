@@ -10,6 +10,10 @@ namespace bcast {
 /// is a refusal.
 std::string flaw_of(const Case& item);
 
+/// Its two halves: what no choice of shapes mends, and then the rest.
+std::string setup_flaw(const Case& item);
+std::string shape_flaw(const Case& item);
+
 /// Why ONNX does not define a well-formed case, or nothing if it does. Such an id can be read, since suite files and
 /// results may hold it, but no engine is judged on it.
 std::string_view why_undefined(const Case& item);

@@ -1,14 +1,14 @@
 find_package(rapidcheck REQUIRED)
 include(GoogleTest)
 
-add_library(loop_engine STATIC engines/loop_engine.cpp)
+add_library(loop_engine STATIC engines/loop_engine.cpp engines/loop_structured.cpp)
 target_link_libraries(loop_engine PUBLIC bcast::worker)
 add_executable(faulty-worker engines/faulty_worker.cpp)
 target_link_libraries(faulty-worker PRIVATE loop_engine)
 add_executable(reference-tool engines/reference_tool.cpp)
 target_link_libraries(reference-tool PRIVATE bcast::protocol)
 
-add_executable(unit-tests unit/device_test.cpp unit/gate_test.cpp unit/mutation_test.cpp unit/recovery_test.cpp
+add_executable(unit-tests unit/coverage_test.cpp unit/device_test.cpp unit/gate_test.cpp unit/mutation_test.cpp unit/recovery_test.cpp
     unit/rules_test.cpp unit/semantics_test.cpp unit/suites_test.cpp ../runners/opencv/dump_labels.cpp ../runners/opencv/launch_placement.cpp)
 target_link_libraries(unit-tests PRIVATE bcast::core loop_engine GTest::gtest_main rapidcheck)
 target_compile_definitions(unit-tests PRIVATE BCAST_SUITES="${PROJECT_SOURCE_DIR}/suites"

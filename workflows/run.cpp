@@ -35,9 +35,8 @@ RunRecord record_for(const Target& target, const Selection& selection) {
     return record;
 }
 
-FinishedRun run_target(const Target& target, const Selection& selection, const RunOptions& options, const Path& folder,
-                       const std::string& command, const std::function<void()>& on_result) {
-    RunRecord record = record_for(target, selection);
+FinishedRun run_supervised(const Target& target, RunRecord record, const RunOptions& options, const Path& folder,
+                           const std::string& command, const std::function<bool(Supervisor&, RunWriter&)>& work) {
     record.command = command;
     record.rerun_options = options.as_typed;
     std::optional<Supervisor> supervisor;
@@ -50,14 +49,22 @@ FinishedRun run_target(const Target& target, const Selection& selection, const R
         throw;
     }
     auto writer = std::make_unique<RunWriter>(folder, record);
-    const bool complete = supervisor && supervisor->run(selection, [&](const Result& result) {
-        writer->add(result);
-        if (on_result) on_result();
-    });
+    const bool complete = supervisor && work(*supervisor, *writer);
     StoredRun run = !supervisor ? writer->finish(RunState::unavailable, record.reason)
                     : complete  ? writer->finish(RunState::complete)
                                 : writer->finish(RunState::partial, "it was interrupted");
     return {std::move(writer), std::move(run)};
+}
+
+FinishedRun run_target(const Target& target, const Selection& selection, const RunOptions& options, const Path& folder,
+                       const std::string& command, const std::function<void()>& on_result) {
+    const auto run_selection = [&](Supervisor& supervisor, RunWriter& writer) {
+        return supervisor.run(selection, [&](const Result& result) {
+            writer.add(result);
+            if (on_result) on_result();
+        });
+    };
+    return run_supervised(target, record_for(target, selection), options, folder, command, run_selection);
 }
 
 SuiteHasCase suite_membership(const Path& suites) {
@@ -117,24 +124,31 @@ void seek_defects(Assessment& assessment, EngineAtHand engine, const DefectList&
         assessment.changes = changes_in(assessment.results, assessment.baseline, verdict, assessment.explanation);
 }
 
-void write_reports(const Assessment& assessment) {
-    const StoredRun& run = assessment.run;
+void write_column_of_defects(const Assessment& assessment) {
     const Explanation& explanation = assessment.explanation;
     const auto defect_of = [&](Row row) {
         const DefectNumber number = explanation.defect_of[row];
         return number == no_defect ? std::string_view() : std::string_view(explanation.list.defects[number].id);
     };
-    auto column = std::async(std::launch::async, [&] {
-        for (Row row = 0; row < assessment.results.size(); ++row) {
-            if (assessment.results.kind(row).defect != defect_of(row)) return write_defect_column(run, defect_of);
-        }
-    });
+    for (Row row = 0; row < assessment.results.size(); ++row) {
+        if (assessment.results.kind(row).defect != defect_of(row))
+            return write_defect_column(assessment.run, defect_of);
+    }
+}
+
+void write_report_files(const Assessment& assessment, const std::function<void()>& before_the_last) {
+    const StoredRun& run = assessment.run;
     if (run.record.has_results()) write_listing(run.folder / "listing.md", run.record, assessment.results);
     if (run.record.state != RunState::imported) write_file(run.folder / "junit.xml", junit_xml(assessment));
     const std::string report = target_report(assessment, kernels_in(assessment.results));
-    column.get();
-    if (run.record.has_results()) write_defects(run.folder, explanation.list);
+    if (before_the_last) before_the_last();
+    if (run.record.has_results()) write_defects(run.folder, assessment.explanation.list);
     write_file(run.folder / "report.md", report);
+}
+
+void write_reports(const Assessment& assessment) {
+    auto column = std::async(std::launch::async, [&] { write_column_of_defects(assessment); });
+    write_report_files(assessment, [&] { column.get(); });
 }
 
 std::string summary_text(const Assessment& assessment, const Path& folder_to_bless) {

@@ -9,6 +9,10 @@ namespace bcast {
 /// What run.json says of a selection before anything has run.
 RunRecord record_for(const Target& target, const Selection& selection);
 
+/// Opens a target and its folder, and has `work` fill that. `work` returns false if it was interrupted.
+FinishedRun run_supervised(const Target& target, RunRecord record, const RunOptions& options, const Path& folder,
+                           const std::string& command, const std::function<bool(Supervisor&, RunWriter&)>& work);
+
 /// Runs a selection and writes its results in `folder`. A target that cannot run here gives a run with no results.
 FinishedRun run_target(const Target& target, const Selection& selection, const RunOptions& options, const Path& folder,
                        const std::string& command, const std::function<void()>& on_result = {});
@@ -27,6 +31,10 @@ void seek_defects(Assessment& assessment, EngineAtHand engine, const DefectList&
 
 /// Writes defects.json, report.md, listing.md and junit.xml beside the results, and their column of defects.
 void write_reports(const Assessment& assessment);
+
+/// The two halves of that.
+void write_column_of_defects(const Assessment& assessment);
+void write_report_files(const Assessment& assessment, const std::function<void()>& before_the_last = {});
 
 /// The counts, the verdict and what to do next, for a terminal or a log.
 std::string summary_text(const Assessment& assessment, const Path& folder_to_bless);

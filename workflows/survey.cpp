@@ -37,8 +37,8 @@ constexpr double longest_bare_seconds = 15;
 constexpr std::string_view engines_own = "<engine>";
 
 /// Breadth first, then the sizes that only a GPU has limits for, and last the long one.
-const std::vector<std::string> suites_by_value{"smoke",  "grid",  "grid-onnx", std::string(engines_own),
-                                               "sample", "large", "standard"};
+const std::vector<std::string> suites_by_value{"witnesses", "smoke", "grid",    "grid-onnx", std::string(engines_own),
+                                               "sample",    "large", "standard"};
 
 /// Interrupts a run at a deadline, or when the user does.
 class Alarm {

@@ -83,7 +83,7 @@ const Op* elementwise_op(const onnx::NodeProto& node) {
     }
     const auto ops = op_table();
     const auto found = std::find_if(ops.begin(), ops.end(), [&](const Op& op) {
-        return op.onnx_name == node.op_type() && op.onnx_attribute == attribute;
+        return op.is_elementwise() && op.onnx_name == node.op_type() && op.onnx_attribute == attribute;
     });
     return found == ops.end() ? nullptr : &*found;
 }

@@ -68,7 +68,7 @@ void add_producers(Case& item, const VisitedNode& visited) {
 }
 
 /// Only where a case's consumer is like the real one, or it could fail for a reason that the model lacks.
-std::string_view consumer_of(const Case& item, const VisitedNode& visited) {
+std::string_view after_for(const Case& item, const VisitedNode& visited) {
     if (visited.consumer == nullptr) return "nothing";
     const std::string& op = visited.consumer->op_type();
     if (op == "Relu") return "relu";
@@ -113,7 +113,7 @@ std::string case_id_of(const VisitedNode& visited) {
         return to_id(item);
     }
     add_producers(item, visited);
-    try_to(item, [&](Case& changed) { changed.set_key("after", consumer_of(item, visited)); });
+    try_to(item, [&](Case& changed) { changed.set_key("after", after_for(item, visited)); });
     return to_id(item);
 }
 

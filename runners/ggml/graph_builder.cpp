@@ -99,9 +99,26 @@ private:
         add_guard();
     }
 
+    /// ggml takes the second operand transposed and first, and shares out its matrices in groups.
+    ggml_tensor* product_of(const Node& node) {
+        ggml_tensor* a = values_.at(node.inputs[0]);
+        ggml_tensor* b = values_.at(node.inputs[1]);
+        if (item_.type() != Type::f32) throw Unsupported("a product of ggml's is always f32");
+        const bool has_vector = item_.operands[0].shape.size() < 2 || item_.operands[1].shape.size() < 2;
+        if (has_vector || ggml_is_empty(a) || ggml_is_empty(b)) throw Unsupported("ggml multiplies matrices only");
+        if (a->ne[2] % b->ne[2] != 0 || a->ne[3] % b->ne[3] != 0)
+            throw Unsupported("ggml stretches only the second operand");
+        if (item_.has("permute") || item_.has("offset")) throw NotApplicable("views go with elementwise ops");
+        ggml_tensor* product = ggml_mul_mat(context_, ggml_cont(context_, ggml_transpose(context_, b)), a);
+        ggml_mul_mat_set_prec(product, GGML_PREC_F32);
+        return product;
+    }
+
     ggml_tensor* result_of(const Node& node) {
         const Binary* binary = find_named(binaries, node.op);
-        if (binary == nullptr && node.op != "Relu" && node.op != "Expand")
+        const bool is_subject = node.name == subject_name;
+        if (is_subject && node.op == "MatMul") return product_of(node);
+        if (binary == nullptr && node.op != "Relu" && !(is_subject && node.op == "Expand"))
             throw Unsupported("ggml has no op that broadcasts as this one does");
         ggml_tensor* a = values_.at(node.inputs[0]);
         if (node.op == "Relu") return ggml_relu(context_, a);
@@ -112,7 +129,8 @@ private:
         }
         // A pair that breaks ggml's rule would abort the process here.
         ggml_tensor* b = values_.at(node.inputs[1]);
-        const bool keeps_shape = extents_of(*item_.output_shape()) == extents_of(item_.operands[0].shape);
+        const bool keeps_shape =
+            !is_subject || extents_of(*item_.output_shape()) == extents_of(item_.operands[0].shape);
         if (!keeps_shape || !ggml_can_repeat(b, a)) throw Unsupported("ggml stretches only the second operand");
         return (item_.has("inplace") ? binary->in_place : binary->copying)(context_, a, b);
     }

@@ -82,7 +82,10 @@ struct Engine {
             out = values[node[0]] =
                 op == "Relu"     ? ggml_relu(context, values[node[2]])
                 : op == "Expand" ? ggml_repeat_4d(context, values["a"], widest[0], widest[1], widest[2], widest[3])
+                : op == "MatMul" ? ggml_mul_mat(context, ggml_cont(context, ggml_transpose(context, values[node[3]])),
+                                                values[node[2]])
                                  : binary(context, values[node[2]], values[node[3]]);
+            if (op == "MatMul") ggml_mul_mat_set_prec(out, GGML_PREC_F32);
             if (!ggml_backend_supports_op(backend, out)) throw std::runtime_error("the backend declines the op");
         }
         return out;

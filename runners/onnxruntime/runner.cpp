@@ -83,6 +83,7 @@ public:
         for (const NamedTensor& input : trials.front().graph.inputs)
             feed_.add(input, copies_.emplace_back(guarded_copy(input.tensor)));
         run_again(trials);
+        if (!output_.HasValue()) throw BadOutput(Status::wrong_value, "the output has no data");
         const auto form = output_.GetTensorTypeAndShapeInfo();
         const TypeInfo* type = find_onnx_type(form.GetElementType());
         if (type == nullptr)
@@ -116,7 +117,7 @@ class RuntimeEngine : public Engine {
 public:
     explicit RuntimeEngine(std::string device) : device_(std::move(device)) {
         Ort::ThrowOnError(Ort::GetApi().RegisterAllocator(environment_, &allocator_));
-        traits.keys = {"opt", "threads"};
+        traits.keys = {"declared", "opt", "threads"};
         traits.marks_refusals = true;
         if (device_ == "cpu") return;
         if (ORT_API_VERSION < 16) throw Unavailable("before 1.16, a fallback to the CPU cannot be ruled out");

@@ -124,7 +124,7 @@ public:
         traits.precision = device.target == cv::dnn::DNN_TARGET_CUDA_FP16 ? Type::f16 : Type::f64;
         traits.limits = {!has_real_tensors, !has_real_tensors};
         traits.marks_refusals = true;
-        traits.keys = {"opt", "threads", "via"};
+        traits.keys = {"declared", "opt", "threads", "via"};
         if (!has_real_tensors) traits.keys.emplace_back("feed");
         traits.share = device.overhead == Overhead::none ? 8 : device.overhead == Overhead::per_process ? 128 : 1;
     }

@@ -52,14 +52,14 @@ Handle read_model(void* core, const std::string& bytes) {
 }
 
 /// OpenVINO's number for each type. They change between releases, so they are read off models.
-using TypeCodes = std::array<int, type_table.size()>;
+using TypeCodes = std::array<int, plain_types.size()>;
 
 TypeCodes learn_type_codes(void* core) {
     std::vector<TrialSeries> series;
     std::vector<Trial> trials;
-    series.reserve(type_table.size());
-    trials.reserve(type_table.size());
-    for (const TypeInfo& type : type_table)
+    series.reserve(plain_types.size());
+    trials.reserve(plain_types.size());
+    for (const TypeInfo& type : plain_types)
         trials.push_back(series.emplace_back(make_case(op_named("where"), type.type, {{1}, {1}, {1}}), "")[0]);
     const Handle model = read_model(core, onnx_model(trials));
     TypeCodes codes{};
@@ -144,7 +144,7 @@ private:
         ov_shape_free(&extents);
         void* data = nullptr;
         check(ov_tensor_data(tensor, &data));
-        return Tensor::view(type_table[type].type, std::move(shape), data);
+        return Tensor::view(plain_types[type].type, std::move(shape), data);
     }
 
     void read_kernels(std::span<const Trial> trials) {
@@ -189,7 +189,8 @@ public:
         } catch (const std::runtime_error&) {
             throw Unavailable("OpenVINO finds no " + device_ + " device");
         }
-        if (device_ == "CPU") traits.keys = {"threads"};
+        traits.keys = {"declared"};
+        if (device_ == "CPU") traits.keys.emplace_back("threads");
         traits.share = 64;
         traits.marks_refusals = true;
     }

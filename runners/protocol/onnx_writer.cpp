@@ -10,8 +10,10 @@ namespace {
 
 using Writer = protozero::pbf_writer;
 
-/// The newest that every supported release loads.
-constexpr int64_t ir_version = 8;
+/// The newest that every supported release loads, unless the opset came with a later one.
+int64_t ir_version_for(int opset) {
+    return opset < 23 ? 8 : 11;
+}
 
 namespace model_field {
 enum : uint8_t { ir_version = 1, producer_name = 2, graph = 7, opset_import = 8 };
@@ -23,7 +25,7 @@ namespace graph_field {
 enum : uint8_t { node = 1, name = 2, initializer = 5, input = 11, output = 12 };
 }
 namespace node_field {
-enum : uint8_t { input = 1, output = 2, name = 3, op_type = 4, attribute = 5 };
+enum : uint8_t { input = 1, output = 2, name = 3, op_type = 4, attribute = 5, domain = 7 };
 }
 namespace attribute_field {
 enum : uint8_t { name = 1, f = 2, i = 3, s = 4, ints = 8, type = 20 };
@@ -45,7 +47,19 @@ void write_tensor(Writer& writer, std::string_view name, const Tensor& tensor) {
     writer.add_bytes(tensor_field::raw_data, reinterpret_cast<const char*>(tensor.data.get()), tensor.bytes().size());
 }
 
+/// In a declared shape, an extent that is open. One below that is open too, and named after the value that it will
+/// have.
 constexpr int64_t symbolic = -1;
+
+Shape declared_shape(const Case& item, const NamedTensor& input) {
+    Shape shape = input.tensor.shape;
+    // The length of Expand's shape operand is a rank, and ranks never change.
+    if (item.keys.empty() || (item.op->form == Form::stretch && input.name == "b")) return shape;
+    if (item.has("then")) return Shape(shape.size(), symbolic);
+    const size_t open = !item.has("declared") ? 0 : item.key("declared") == "partly" ? 1 : shape.size();
+    for (size_t axis = 0; axis < std::min(open, shape.size()); ++axis) shape[axis] = symbolic - 1 - shape[axis];
+    return shape;
+}
 
 void write_value(Writer value, const std::string& name, Type type, const Shape& shape) {
     value.add_string(value_field::name, name);
@@ -59,6 +73,8 @@ void write_value(Writer value, const std::string& name, Type type, const Shape& 
         Writer dim(dims, value_field::dim);
         if (shape[axis] == symbolic) {
             dim.add_string(value_field::dim_param, name + '_' + std::to_string(axis));
+        } else if (shape[axis] < symbolic) {
+            dim.add_string(value_field::dim_param, 'n' + std::to_string(symbolic - 1 - shape[axis]));
         } else {
             dim.add_int64(value_field::dim_value, shape[axis]);
         }
@@ -91,6 +107,7 @@ void write_trial(Writer& graph, const Trial& trial, const std::string& suffix) {
         writer.add_string(node_field::output, &node == &trial.graph.nodes.back() ? output : node.name + suffix);
         writer.add_string(node_field::name, node.name + suffix);
         writer.add_string(node_field::op_type, node.op.data(), node.op.size());
+        if (!node.domain.empty()) writer.add_string(node_field::domain, node.domain.data(), node.domain.size());
         for (const Attribute& attribute : node.attributes) write_attribute({writer, node_field::attribute}, attribute);
     }
     for (const NamedTensor& constant : trial.graph.constants) {
@@ -98,11 +115,8 @@ void write_trial(Writer& graph, const Trial& trial, const std::string& suffix) {
         write_tensor(writer, constant.name + suffix, constant.tensor);
     }
     for (const NamedTensor& input : trial.graph.inputs) {
-        // The length of Expand's shape operand is a rank, and ranks never change.
-        const bool varies = trial.item->has("then") && !(trial.item->op->form == Form::stretch && input.name == "b");
-        const Shape open(varies ? input.tensor.shape.size() : 0, symbolic);
         write_value({graph, graph_field::input}, input.name + suffix, input.tensor.type,
-                    varies ? open : input.tensor.shape);
+                    declared_shape(*trial.item, input));
     }
     const Shape open(trial.graph.output_rank, symbolic);
     write_value({graph, graph_field::output}, output, trial.graph.output_type, open);
@@ -124,7 +138,7 @@ std::string onnx_model(std::span<const Trial> trials) {
     std::string bytes;
     bytes.reserve(256 * trials.size());
     Writer model(bytes);
-    model.add_int64(model_field::ir_version, ir_version);
+    model.add_int64(model_field::ir_version, ir_version_for(trials.front().graph.opset));
     model.add_string(model_field::producer_name, "bcast");
     {
         Writer graph(model, model_field::graph);
@@ -135,6 +149,12 @@ std::string onnx_model(std::span<const Trial> trials) {
         Writer opset(model, model_field::opset_import);
         opset.add_string(opset_field::domain, "");
         opset.add_int64(opset_field::version, trials.front().graph.opset);
+    }
+    for (const Node& node : trials.front().graph.nodes) {
+        if (node.domain.empty()) continue;
+        Writer opset(model, model_field::opset_import);
+        opset.add_string(opset_field::domain, node.domain.data(), node.domain.size());
+        opset.add_int64(opset_field::version, 1);
     }
     return bytes;
 }

@@ -6,6 +6,7 @@
 #include "runners/supervisor/tracer.hpp"
 #include "semantics/case_id.hpp"
 #include "semantics/cause.hpp"
+#include "semantics/controls.hpp"
 
 namespace bcast {
 namespace {

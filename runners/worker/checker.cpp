@@ -17,7 +17,8 @@ namespace bcast {
 namespace {
 
 /// Keys that the graph and its data express, so that an engine need not know of them.
-constexpr std::array<std::string_view, 6> graph_keys{"after", "beyond", "chain", "fill", "runs", "then"};
+constexpr std::array<std::string_view, 10> graph_keys{"after", "axes",  "beyond", "chain",   "constants",
+                                                      "fill",  "quant", "runs",   "special", "then"};
 
 /// A net ended without outputs to judge.
 struct NoOutput {

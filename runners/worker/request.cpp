@@ -22,6 +22,7 @@ constexpr size_t audit_period = 32;
 /// Sharing could hide a defect that depends on constants, neighbours or options.
 bool may_share(const Engine& engine, const Case& item) {
     if (engine.traits.share < 2 || item.count(Source::input) != item.operands.size()) return false;
+    if (!item.op->is_elementwise() || item.has_neighbours()) return false;
     if (std::any_of(item.keys.begin(), item.keys.end(),
                     [](const auto& key) { return key.first != "fill" && key.first != "via"; }))
         return false;

@@ -134,7 +134,8 @@ std::vector<std::string> suites_for(const Target& target, const ConformanceOptio
     const bool slow = target.overhead == Overhead::per_net;
     std::vector<std::string> suites = slow ? options.slow_suites : options.suites;
     if (!suites.empty()) return suites;
-    suites = slow ? std::vector<std::string>{"smoke"} : std::vector<std::string>{"grid", "grid-onnx", "standard"};
+    suites = slow ? std::vector<std::string>{"smoke", "witnesses"}
+                  : std::vector<std::string>{"grid", "grid-onnx", "standard", "witnesses"};
     // A suite that is named after an engine has what only that engine can do.
     if (exists(options.installation.suites() / (target.name.engine + ".toml"))) suites.push_back(target.name.engine);
     return suites;

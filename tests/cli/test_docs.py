@@ -80,6 +80,6 @@ def test_the_readme_lists_every_page_and_links_lead_somewhere():
 
 def test_every_command_has_help_with_examples(bcast):
     commands = re.findall(r"(?m)^  ([a-z]+)  ", bcast("--help"))
-    assert len(commands) == 13
+    assert len(commands) == 14
     for command in commands:
         assert f"Examples:\n  bcast {command}" in bcast(command, "--help")

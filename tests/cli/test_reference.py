@@ -3,6 +3,7 @@
 import functools
 import random
 import subprocess
+from collections import Counter
 from pathlib import Path
 
 import numpy as np
@@ -98,7 +99,8 @@ def sample_of(bcast, rule, each):
 
 
 def test_against_numpy_on_every_op_and_type(bcast):
-    cases = sample_of(bcast, "shapes are compatible and computed operand count is 0 and after is nothing", 12)
+    plain = "op is elementwise and type is not quantised and computed operand count is 0 and after is nothing"
+    cases = sample_of(bcast, f"shapes are compatible and {plain}", 12)
     assert {case.split("/")[0] for case in cases} == set(OPS)
     for line in tool(f"case {case}" for case in cases):
         case, model, expected, _, *inputs = line.split()
@@ -114,14 +116,15 @@ def test_against_numpy_on_every_op_and_type(bcast):
         wide = [each.astype(np.float64) if is_float(each) else each for each in operands]
         if name == "Pow":
             wide = [each.astype(np.float64) for each in operands]
-        exact = np.asarray(function(*wide))
+        with np.errstate(invalid="ignore"):
+            exact = np.asarray(function(*wide))
         assert graph.node[0].op_type == name
         assert exact.shape == expected.shape, case
         # NumPy's own pow may be a last digit off.
         if name == "Pow" and (expected.dtype == np.float64 or not is_float(expected)):
             np.testing.assert_array_max_ulp(exact, expected.astype(np.float64), 1)
         else:
-            assert np.array_equal(exact.astype(expected.dtype), expected), case
+            assert np.array_equal(exact.astype(expected.dtype), expected, equal_nan="special" in case), case
         if not is_float(expected) and name not in ("Pow", "Expand", "Where"):
             # No value may overflow, which ONNX leaves open.
             assert name not in ("Add", "Sub", "Mul", "BitShift", "PRelu") or np.array_equal(
@@ -134,25 +137,51 @@ def onnx_type_name(tensor):
     return codes[tensor.data_type]
 
 
-def test_models_with_neighbours_against_onnxs_evaluator(bcast):
+def traits_of(case):
+    op, type_name, *parts = case.split("/")
+    words = [part if "=" in part else part.split(":")[0] for part in parts if "=" in part or ":" in part]
+    return {(first, word) for word in ["", *words] for first in (op, type_name)} | {(op, type_name), tuple(words)}
+
+
+def one_of_each_kind(cases):
+    """Some cases for each op or type with each source, chain or key, and for each mix of those."""
+    seen = Counter()
+    for case in random.Random(1).sample(cases, len(cases)):
+        if ("bf16" in TYPES or "bf16" not in case) and any(seen[trait] < 1 for trait in traits_of(case)):
+            seen.update(traits_of(case))
+            yield case
+
+
+def test_graphs_against_onnxs_checker_and_evaluator(bcast):
     reference = pytest.importorskip("onnx.reference")
-    cases = sample_of(
-        bcast,
-        "shapes are compatible and op is none of (mean, prelu) and computed operand count is at least 1",
-        150,
-    )
-    cases += sample_of(bcast, "after is not nothing and op is not mean and op is not prelu and op is not div", 5)
+    rule = "shapes are compatible and output is not empty and then is nothing and threads is 1 and feed is natural"
+    cases = list(one_of_each_kind(bcast("list", "--filter", rule).split()))
+    assert len(cases) > 2000
+    assert {"matmul", "gemm", "layer_norm", "rms_norm", "attention"} < {case.split("/")[0] for case in cases}
+    done, wrong = set(), []
     for line in tool(f"case {case}" for case in cases):
         case, model, expected, tolerance, *inputs = line.split()
+        if case in done:
+            continue
+        done.add(case)
         model = onnx.load_from_string(bytes.fromhex(model))
         onnx.checker.check_model(model, full_check=True)
+        # The evaluator lacks the QLinear ops, and its Mean and PRelu do not broadcast as ONNX says.
+        if case.startswith(("mean/", "prelu/")) or "qlinear" in case or "bf16" in case:
+            continue
+        # It has DequantizeLinear from opset 19, which changes nothing for these types.
+        if "/q" in case:
+            model.opset_import[0].version = 19
         feeds = {each.name: array_of(word) for each, word in zip(model.graph.input, inputs, strict=True)}
-        actual = reference.ReferenceEvaluator(model).run(None, feeds)[0]
-        expected = array_of(expected)
+        with np.errstate(invalid="ignore"):
+            actual = np.asarray(reference.ReferenceEvaluator(model).run(None, feeds)[0]).astype(np.float64)
+        expected = array_of(expected).astype(np.float64)
         ulps, digits, floor = map(float, tolerance.split(","))
         assert actual.shape == expected.shape, case
-        error = np.abs(actual.astype(np.float64) - expected.astype(np.float64))
-        assert np.all(error <= ulps * 2 ** (1 - digits) * np.maximum(np.abs(expected.astype(np.float64)), floor)), case
+        allowed = ulps * 2 ** (1 - digits) * np.maximum(np.abs(np.nan_to_num(expected, posinf=0, neginf=0)), floor)
+        if not np.all(np.isclose(actual, expected, rtol=0, atol=allowed, equal_nan=True)):
+            wrong.append(case)
+    assert not wrong
 
 
 def test_every_kind_of_graph_is_valid_onnx(bcast):
@@ -203,3 +232,33 @@ def test_against_onnxs_node_tests():
             np.testing.assert_allclose(actual, expected, rtol=1e-6, err_msg=name)
         else:
             assert np.array_equal(actual, expected), name
+
+
+def test_ops_that_are_not_elementwise_against_onnxs_node_tests():
+    """Those of their tests that use no attribute or input beyond what a case has."""
+    data = Path(onnx.__file__).parent / "backend/test/data/node"
+    if not (data / "test_attention_4d_attn_mask").exists():
+        pytest.skip("this onnx package has no node test data for opset 23")
+    tests = {
+        "matmul": "test_matmul_*",
+        "gemm": "test_gemm_default_[mstvz]*_bias",
+        "attention": "test_attention_4d_attn_mask*d",
+    }
+    for op, pattern in tests.items():
+        folders = [folder for folder in data.glob(pattern) if "expanded" not in folder.name]
+        assert folders, op
+        for folder in folders:
+            *inputs, expected = (
+                numpy_helper.to_array(onnx.load_tensor(file)) for file in sorted(folder.glob("test_data_set_0/*.pb"))
+            )
+            (word,) = tool([f"apply {op} f32 {' '.join(map(word_of, inputs))}"])
+            assert array_of(word).shape == expected.shape, folder.name
+            np.testing.assert_allclose(array_of(word), expected, rtol=1e-4, atol=1e-6, err_msg=folder.name)
+    # A case fixes epsilon at 0.25, so the input is scaled to match.
+    for op, name in {"layer_norm": "layer", "rms_norm": "rms"}.items():
+        folder = data / f"test_{name}_normalization_4d_axis_negative_1/test_data_set_0"
+        inputs = [numpy_helper.to_array(onnx.load_tensor(file)) for file in sorted(folder.glob("input_*.pb"))]
+        inputs[0] = inputs[0] * np.float32((0.25 / 1e-5) ** 0.5)
+        (word,) = tool([f"apply {op} f32 {' '.join(map(word_of, inputs))}"])
+        expected = numpy_helper.to_array(onnx.load_tensor(folder / "output_0.pb"))
+        np.testing.assert_allclose(array_of(word), expected, rtol=1e-4, atol=1e-5, err_msg=op)

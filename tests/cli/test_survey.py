@@ -32,7 +32,9 @@ def test_a_survey_packs_what_is_needed_to_bless_elsewhere(bcast):
 
 def test_a_survey_keeps_to_its_time_and_sets_apart_what_did_not_finish(bcast):
     start = time.monotonic()
-    output = bcast("survey", "--minutes", 0.1, "--timeout", 1000, faults="hang@via=layer", HAS_GPU="yes")
+    # The engine lacks some neighbours of the witnesses, and has no expected file.
+    settings = {"faults": "hang@x3x3x3/via=layer", "HAS_GPU": "yes", "status": 1}
+    output = bcast("survey", "--minutes", 0.1, "--timeout", 1000, **settings)
     assert time.monotonic() - start < 100
     assert "`standard` | not run, for lack of time" in output
     assert (bcast.folder / "survey/unfinished/suites/grid" / GPU / "run.json").exists()

@@ -14,15 +14,36 @@ namespace {
 
 using enum Mistake;
 
+bool has_second_op(const Case& item) {
+    const std::string_view after = item.key("after");
+    return after == "sub_column" || after == "add_wider" || after.starts_with("reuse");
+}
+
+/// The Add or Sub that follows the node under test.
+Tensor second_op(const Trial& trial, const Tensor& result, const Mistakes& mistakes) {
+    const Node& node = trial.graph.nodes.back();
+    const NamedTensor* input = find_named(trial.graph.inputs, node.inputs[1]);
+    Tensor other = (input != nullptr ? input : find_named(trial.graph.constants, node.inputs[1]))->tensor;
+    const bool reuses = trial.item->key("after").starts_with("reuse");
+    if (has(mistakes, operand_overwritten) && reuses && other.shape == result.shape) other = result;
+    const auto shape = broadcast(Broadcast::multi, result.shape, other.shape);
+    if (!shape) throw std::runtime_error("incompatible shapes");
+    return tabulate(result.type, *shape, [&](int64_t index) {
+        const bool is_flat = has(mistakes, second_op_read_flat) && !reuses;
+        const Number term = other.at(is_flat ? index % other.size() : source_index(other.shape, *shape, index));
+        return result.at(source_index(result.shape, *shape, index)) + (node.op == "Sub" ? -term : term);
+    });
+}
+
 /// The operands as the graph gives them. A neighbour is taken to be right.
 std::vector<Tensor> operands_of(const Trial& trial) {
     const Case& item = *trial.item;
     const bool computed = std::any_of(item.operands.begin(), item.operands.end(),
                                       [](const Operand& each) { return is_neighbour(each.source); });
-    if (item.has("chain") || (item.has("after") && (computed || item.key("after") != "relu")) ||
-        (computed && !trial.expected))
+    const bool has_consumer = item.key("after") == "relu" || has_second_op(item);
+    if (item.has("chain") || (item.has("after") && (computed || !has_consumer)) || (computed && !trial.expected))
         throw Unsupported("no such neighbour");
-    if (computed) return trial.expected->operands;
+    if (computed || is_quantised(item.type())) return trial.operands;
     std::vector<Tensor> operands;
     for (const std::string& name : trial.graph.nodes.front().inputs) {
         const NamedTensor* input = find_named(trial.graph.inputs, name);
@@ -49,6 +70,9 @@ public:
     }
 
     Tensor run() const {
+        if (is(neutral_constant_deleted) && op_.name == "mul" && item_.key("constants") == "ones" &&
+            item_.operands[1].source == Source::constant && !item_.has_neighbours())
+            return operands_[0];
         Tensor output =
             Tensor::allocate(is(bool_output_as_u8) && type_ == Type::boolean ? Type::u8 : type_, reported_shape());
         output.data = {static_cast<std::byte*>(allocate_guarded(output.bytes().size())), release_guarded};
@@ -69,7 +93,8 @@ public:
                 arguments[i] = operands_[i].size() == 0 ? 1 : narrowed(operands_[i].at(offset % operands_[i].size()));
             }
             const Number value = value_of(arguments);
-            output.set(index, item_.has("after") && !is(fused_relu_dropped) ? std::max<Number>(value, 0) : value);
+            output.set(index,
+                       item_.key("after") == "relu" && !is(fused_relu_dropped) ? std::max<Number>(value, 0) : value);
         }
         if (is(writes_whole_last_vector) && size % 4 != 0) output.set(size, 0);
         return output;
@@ -164,6 +189,13 @@ private:
         if (is(flat_division)) return index * size / std::max<int64_t>(1, element_count(shape_));
         if (is(constant_read_as_scalar) && item_.operands[position].source == Source::constant) return 0;
         if (position == 1 && element_count(shape_) > 0 && !shape_.empty()) {
+            const Operand& second = item_.operands[1];
+            if ((is(quantised_read_flat) && is_quantised(item_.type())) ||
+                (is(symbolic_taken_as_full) && item_.has("declared") && second.source == Source::input) ||
+                (is(transposed_view_read_flat) && info(second.source).name == "transpose"))
+                return index;
+            if (is(gate_read_per_channel) && op_.name == "mul" && to_text(second.origin()) == "conv-sigmoid")
+                return index / element_count({shape_.begin() + 2, shape_.end()}) % shape_[1];
             if (is(conv_residual_read_flat) && is_fused("add", Source::conv, Source::conv)) return index;
             if ((is(matmul_bias_read_as_row) && is_fused("add", Source::matmul, Source::constant)) ||
                 (is(norm_scale_read_innermost) && is_fused("mul", Source::layernorm, Source::constant)))
@@ -178,7 +210,7 @@ private:
     }
 
     Number narrowed(Number value) const {
-        const Type type = item_.type();
+        const Type type = carrier_of(item_.type());
         const int bits = 8 * info(type).bytes;
         if (is(i64_in_32_bits) && type == Type::i64) {
             const auto low = static_cast<int32_t>(static_cast<int64_t>(value));
@@ -196,7 +228,7 @@ private:
     Number combined(Number a, Number b) const {
         if (is(greater_includes_equal) && op_.name == "greater") return a >= b ? 1 : 0;
         if (is(exponent_truncated) && op_.fill == Fill::power) b = std::trunc(b);
-        if (!is_float(item_.type()) && !is_float(operands_.back().type)) {
+        if (!is_float(carrier_of(item_.type())) && !is_float(operands_.back().type)) {
             if (is(division_floors) && op_.name == "div") return std::floor(a / b);
             if (is(mod_takes_dividend_sign) && op_.name == "mod") return std::fmod(a, b);
             return static_cast<Number>(op_.scalar.integer(static_cast<WideInteger>(a), static_cast<WideInteger>(b)));
@@ -206,6 +238,8 @@ private:
     }
 
     Number value_of(std::vector<Number> arguments) const {
+        if (op_.form == Form::selection && is(selects_by_multiplying))
+            return arguments[0] * arguments[1] + (1 - arguments[0]) * arguments[2];
         if (op_.form == Form::selection) return arguments[0] != 0 ? arguments[1] : arguments[2];
         const auto count = static_cast<Number>(is(mean_divides_by_two) ? 2 : arguments.size());
         const size_t dropped = is(third_operand_dropped) ? 2 : is(sixth_operand_dropped) ? 5 : SIZE_MAX;
@@ -242,6 +276,10 @@ public:
     std::vector<Tensor> run(std::span<const Trial> trials) override {
         std::vector<Tensor> outputs;
         for (const Trial& trial : trials) {
+            if (!trial.item->op->is_elementwise()) {
+                outputs.push_back(run_structured(trial, mistakes_));
+                continue;
+            }
             std::vector<Tensor> operands = operands_of(trial);
             const std::vector<Tensor>& first = first_runs_.try_emplace(outputs.size(), operands).first->second;
             if (is(stale_second_operand) && operands.size() > 1 && first[1].shape == operands[1].shape)
@@ -250,6 +288,7 @@ public:
                 if (first[i].size() <= operands[i].size()) operands[i].shape = first[i].shape;
             }
             outputs.push_back(Kernel(trial, std::move(operands), mistakes_, summation_).run());
+            if (has_second_op(*trial.item)) outputs.back() = second_op(trial, outputs.back(), mistakes_);
         }
         return outputs;
     }
@@ -257,7 +296,7 @@ public:
     Placement placement(size_t /*trial*/) override { return {true}; }
 
 private:
-    bool is(Mistake mistake) const { return std::find(mistakes_.begin(), mistakes_.end(), mistake) != mistakes_.end(); }
+    bool is(Mistake mistake) const { return has(mistakes_, mistake); }
 
     const Mistakes& mistakes_;
     Summation summation_;
@@ -273,7 +312,7 @@ std::vector<MistakeInfo> all_mistakes() {
 }
 
 LoopEngine::LoopEngine(Mistakes mistakes, Summation summation) : mistakes_(std::move(mistakes)), summation_(summation) {
-    traits.keys = {"opt", "threads", "via"};
+    traits.keys = {"declared", "opt", "threads", "via"};
 }
 
 std::unique_ptr<Session> LoopEngine::load(std::span<const Trial> /*trials*/) {

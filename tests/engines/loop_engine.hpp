@@ -2,6 +2,8 @@
 
 // A plain engine into which mistakes can be planted. It shares no indexing code with the reference.
 
+#include <algorithm>
+
 #include "runners/engine.hpp"
 
 namespace bcast::test {
@@ -21,7 +23,11 @@ namespace bcast::test {
     X(mod_takes_dividend_sign) X(unsigned_compared_as_signed) X(greater_includes_equal) X(exponent_truncated) \
     X(bool_output_as_u8) X(stale_shape) X(stale_second_operand) X(second_thread_starts_at_zero) X(fused_relu_dropped) \
     X(matmul_bias_read_as_row) X(conv_scale_read_per_channel) X(conv_residual_read_flat) X(norm_scale_read_innermost) \
-    X(conv_moved_first)
+    X(conv_moved_first) \
+    X(batch_read_flat) X(vector_axis_kept) X(bias_read_as_row) X(norm_bias_read_as_row) X(one_axis_normalised) \
+    X(mask_heads_ignored) X(quantised_read_flat) X(transposed_view_read_flat) X(gate_read_per_channel) \
+    X(operand_overwritten) X(second_op_read_flat) X(neutral_constant_deleted) X(symbolic_taken_as_full) \
+    X(selects_by_multiplying)
 // clang-format on
 
 enum class Mistake : uint8_t {
@@ -38,6 +44,13 @@ struct MistakeInfo {
 std::vector<MistakeInfo> all_mistakes();
 
 using Mistakes = std::vector<Mistake>;
+
+inline bool has(const Mistakes& mistakes, Mistake mistake) {
+    return std::find(mistakes.begin(), mistakes.end(), mistake) != mistakes.end();
+}
+
+/// MatMul, Gemm, the norms and Attention, in the type's own precision.
+Tensor run_structured(const Trial& trial, const Mistakes& mistakes);
 
 /// Ways of adding that are all correct.
 enum class Summation : uint8_t { forward_in_type, backward_in_type, in_wider_type, terms_scaled_first };

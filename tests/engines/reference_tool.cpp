@@ -9,6 +9,7 @@
 
 #include "runners/protocol/onnx_writer.hpp"
 #include "semantics/case_id.hpp"
+#include "semantics/ops/structure.hpp"
 #include "support/error.hpp"
 #include "support/text.hpp"
 
@@ -46,6 +47,15 @@ void print_case(std::string_view id) {
 }
 
 void print_result(const std::vector<std::string_view>& words) {
+    if (const Op& op = op_named(words[1]); !op.is_elementwise()) {
+        Case item{&op, {}, {}};
+        std::vector<Tensor> operands;
+        for (const std::string_view word : std::span(words).subspan(3)) {
+            const Tensor& operand = operands.emplace_back(tensor_of(word));
+            item.operands.push_back({Source::input, operand.type, operand.shape});
+        }
+        return fmt::print("{}\n", word_of(op.structure().reference(item, operands)));
+    }
     Computation computation{&op_named(words[1]), {}, require_named(type_table, "type", words[2]).type, {}};
     for (const std::string_view word : std::span(words).subspan(3)) {
         const Tensor& operand = computation.operands.emplace_back(tensor_of(word));

@@ -99,6 +99,8 @@ TEST(Mutation, AMeanMayScaleEachTermBeforeAdding) {
         for (int operands = 1; operands <= 12; ++operands) {
             id += "/100x100";
             EXPECT_FALSE(is_flagged(engine, {parse_case(id), id, nullptr})) << id;
+            const std::string again = id + "/const:100x100/runs=4";
+            EXPECT_FALSE(is_flagged(engine, {parse_case(again), again, nullptr})) << again;
         }
     }
 }

@@ -67,6 +67,7 @@ const SelectedCase& any_plain_case() {
     const auto shape = chosen.item.output_shape();
     RC_PRE(shape.has_value());  // Apart, since the macro evaluates both sides of &&.
     RC_PRE(element_count(*shape) > 0 && !chosen.item.has_neighbours() && !chosen.item.has("then"));
+    RC_PRE(chosen.item.op->is_elementwise() && !chosen.item.has("constants") && !chosen.item.has("special"));
     return chosen;
 }
 

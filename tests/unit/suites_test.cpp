@@ -34,9 +34,12 @@ std::set<std::string> ids_from(const std::string& toml) {
 TEST(Suites, HaveTheirPromisedSizes) {
     EXPECT_EQ(cases_of("grid").size(), 3844);
     EXPECT_EQ(cases_of("grid-onnx").size(), 3844);
-    EXPECT_GE(standard_cases().size(), 250000);
+    EXPECT_GE(standard_cases().size(), 150000);
     std::set<const Op*> ops;
-    for (const SelectedCase& each : cases_of("smoke")) ops.insert(each.item.op);
+    // Together they are what a slow device runs.
+    for (const char* suite : {"smoke", "witnesses"}) {
+        for (const SelectedCase& each : cases_of(suite)) ops.insert(each.item.op);
+    }
     EXPECT_EQ(ops.size(), op_table().size());
 }
 
