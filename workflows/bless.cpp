@@ -22,12 +22,16 @@ namespace {
 /// Once a case has been seen to vary, it is run this many times more to find its other outcomes.
 constexpr int repeats_when_varying = 8;
 
+/// A defect that reads stray memory may show it in only one run of several, and witnesses are few.
+constexpr int witness_repeats_for_each = 8;
+
 bool varies(StatusSet seen) {
     return std::popcount(seen) > 1;
 }
 
+/// A refusal too: its message can depend on what was read from outside a buffer.
 bool is_doubtful(StatusSet seen) {
-    return std::countr_zero(seen) <= static_cast<int>(Status::unstable);
+    return std::countr_zero(seen) <= static_cast<int>(Status::runtime_error);
 }
 
 /// The runs of one target, and the outcomes that each case was seen to have.
@@ -61,7 +65,7 @@ template <class Test>
 void repeat_cases(const Target& target, const RunOptions& options, int times, Observations& observed, Test is_wanted) {
     std::vector<Case> cases;
     for (Row row = 0; row < observed.results.size(); ++row) {
-        if (is_wanted(observed.seen[row]) && why_undefined(observed.results.cases().case_at(row)).empty())
+        if (is_wanted(row) && why_undefined(observed.results.cases().case_at(row)).empty())
             cases.push_back(parse_case(observed.results.cases().id(row)));
     }
     if (cases.empty()) return;
@@ -74,6 +78,23 @@ void repeat_cases(const Target& target, const RunOptions& options, int times, Ob
             }))
             throw Interrupted();
     }
+}
+
+void repeat_failures(const Target& target, const BlessOptions& options, const std::vector<Defect>& defects,
+                     Observations& observed) {
+    std::set<Row> witnesses;
+    for (const Defect& defect : defects) {
+        const auto row = observed.index->find(defect.witness);
+        // Each hang costs the whole time limit.
+        if (row && is_doubtful(observed.seen[*row]) && defect.status != Status::timeout) witnesses.insert(*row);
+    }
+    const auto repeat = [&](int times, auto is_wanted) {
+        repeat_cases(target, options.run, times, observed, is_wanted);
+    };
+    repeat(options.repeats, [&](Row row) { return is_doubtful(observed.seen[row]); });
+    repeat(options.repeats * witness_repeats_for_each, [&](Row row) { return witnesses.contains(row); });
+    repeat(repeats_when_varying,
+           [&](Row row) { return varies(observed.seen[row]) || observed.of_varying_cause.contains(row); });
 }
 
 /// The installed target, if it is the very build that the results are from.
@@ -143,13 +164,10 @@ Blessing bless_target(Observations& observed, const BlessOptions& options, const
     const std::vector<Target> targets = installation.targets();
     const EngineAtHand engine = engine_for(observed.record(), targets, options.run);
     const bool has_doubts = options.repeats > 0 && std::any_of(observed.seen.begin(), observed.seen.end(), is_doubtful);
-    if (has_doubts && engine.target != nullptr) {
-        repeat_cases(*engine.target, options.run, options.repeats, observed, is_doubtful);
-        repeat_cases(*engine.target, options.run, repeats_when_varying, observed, varies);
-    }
+    DefectList stored = stored_defects(observed.runs);
+    if (has_doubts && engine.target != nullptr) repeat_failures(*engine.target, options, stored.defects, observed);
     const std::vector<std::string> whole = whole_suites(observed, baseline);
     const Verdict verdict = gate(results, baseline, suite_membership(installation.suites()));
-    DefectList stored = stored_defects(observed.runs);
     if (engine.target != nullptr)
         std::erase_if(stored.defects, [](const Defect& each) { return each.found_now && !each.tested; });
     const Explanation explanation = explain_stored(observed.runs, results, verdict.known, stored, engine);

@@ -131,6 +131,13 @@ def test_a_cause_that_varies_is_not_held_against_a_case(bcast):
     bcast.fake("--case", "add/f32/3x4/4", faults="segv@add", status=1)
 
 
+def test_a_message_that_varies_is_found_by_bless(bcast):
+    bcast.fake("--case", "add/f32/3x4/4", faults="mutter@3x4/4", status=1)
+    assert "more than one cause" in bcast.bless(faults="mutter@3x4/4")
+    for _ in range(8):
+        bcast.fake("--case", "add/f32/3x4/4", faults="mutter@3x4/4")
+
+
 def test_a_new_message_is_one_change_and_keeps_the_id(bcast):
     bcast.fake(suite(bcast), faults="refuse@/2x3x4/", out="old", status=1)
     bcast.bless("old")

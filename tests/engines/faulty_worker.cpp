@@ -38,6 +38,11 @@ bool strikes(std::string_view fault, const Case& item) {
     });
 }
 
+bool is_heads() {
+    unsigned char coin = 0;
+    return getrandom(&coin, 1, 0) == 1 && coin % 2 == 0;
+}
+
 /// What a fault leaves behind in its process.
 struct Damage {
     bool heap = false;
@@ -57,8 +62,7 @@ public:
         for (size_t i = 0; i < trials.size(); ++i) {
             const Case& item = *trials[i].item;
             misbehave(item);
-            unsigned char coin = 0;
-            const bool unlucky = strikes("flaky", item) && getrandom(&coin, 1, 0) == 1 && coin % 2 == 0;
+            const bool unlucky = strikes("flaky", item) && is_heads();
             const bool by_company =
                 strikes(trials.size() > 1 ? "crowd" : "lonely", item) || (damage_.cache && strikes("stale", item));
             if (damage_.heap || unlucky || by_company || strikes("wrong", item))
@@ -85,8 +89,7 @@ public:
 private:
     /// Wrong in every process, but for a cause that a coin decides.
     static void spoil_in_either_way(const Tensor& output) {
-        unsigned char coin = 0;
-        const bool doubles = getrandom(&coin, 1, 0) == 1 && coin % 2 == 0;
+        const bool doubles = is_heads();
         for (int64_t i = 0; i < output.size(); ++i) output.set(i, doubles ? output.at(i) * 2 : 1000);
     }
 
@@ -101,6 +104,7 @@ private:
         damage_.device = damage_.device || strikes("sticky", item);
         if (damage_.device) throw std::runtime_error("an illegal memory access was encountered");
         if (strikes("refuse", item)) throw std::runtime_error(setting("MESSAGE", "refused at /src/engine/net.cpp:12"));
+        if (strikes("mutter", item)) throw std::runtime_error(is_heads() ? "too small" : "too large");
         if (strikes("decline", item)) throw Unsupported("declined");
         if (strikes("cramped", item)) {
             const rlimit little{1 << 29, 1 << 29};
