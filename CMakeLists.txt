@@ -56,6 +56,12 @@ bcast_library(worker runners/worker)
 target_link_libraries(bcast_worker PUBLIC bcast::protocol ${CMAKE_DL_LIBS})
 include(cmake/cupti.cmake)
 
+# The worker that Python loads. It keeps its C++ library to itself, since an environment may have an older one.
+add_library(bcast_python MODULE runners/python/runner.cpp)
+target_link_libraries(bcast_python PRIVATE bcast::worker nlohmann_json::nlohmann_json)
+target_link_options(bcast_python PRIVATE -static-libstdc++ LINKER:--exclude-libs,ALL LINKER:-Bsymbolic)
+set_target_properties(bcast_python PROPERTIES CXX_VISIBILITY_PRESET hidden VISIBILITY_INLINES_HIDDEN ON)
+
 bcast_library(core rules generators store runners/supervisor defects gate reports workflows)
 target_link_libraries(bcast_core PUBLIC bcast::protocol Threads::Threads
     PRIVATE nlohmann_json::nlohmann_json pugixml::pugixml tomlplusplus::tomlplusplus ZLIB::ZLIB "${BCAST_CSV_LIBRARY}")

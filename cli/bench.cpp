@@ -18,6 +18,8 @@ public:
                                    {"-o,--out", "DIR", &out_, "Where timings go (default: results-bench)"}};
     }
 
+    bool runs_engines() const override { return true; }
+
     ExitStatus run(const Context& context) override {
         if (repeats_ < 2) throw InputError("--repeat must be at least 2, or there is no spread to judge by");
         const std::vector<Timing> cases = cases_to_time(cases_.selection(context.installation));

@@ -14,9 +14,11 @@ public:
                    {"folder", "DIR", &folder_, "A folder of results", true},
                    expected_.option(),
                    {"--repeat", "N", &repeats_,
-                    "Run wrong answers and crashes again so often, to find unstable cases (default: 2)"}} +
+                    "Run wrong answers, crashes and refusals again so often, to find unstable cases (default: 2)"}} +
                execution_.options();
     }
+
+    bool runs_engines() const override { return true; }
 
     ExitStatus run(const Context& context) override {
         const Path expected = expected_.folder.empty() ? context.installation.expected() : Path(expected_.folder);

@@ -28,6 +28,8 @@ class Command {
 public:
     virtual ~Command() = default;
     virtual std::vector<Option> options() = 0;
+    /// Whether it can start an engine, and so takes `--adapter`.
+    virtual bool runs_engines() const { return false; }
     virtual ExitStatus run(const Context& context) = 0;
 };
 
@@ -41,6 +43,7 @@ struct CommandEntry {
 
 CommandEntry targets_command();
 CommandEntry list_command();
+CommandEntry export_command();
 CommandEntry run_command();
 CommandEntry hunt_command();
 CommandEntry explain_command();

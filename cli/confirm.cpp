@@ -4,6 +4,7 @@
 
 #include "cli/shared_options.hpp"
 #include "support/error.hpp"
+#include "workflows/run.hpp"
 
 namespace bcast::cli {
 namespace {
@@ -11,6 +12,8 @@ namespace {
 class Confirm : public Command {
 public:
     std::vector<Option> options() override { return {{"folder", "DIR", &folder_, "A folder of results", true}}; }
+
+    bool runs_engines() const override { return true; }
 
     ExitStatus run(const Context& context) override {
         ExitStatus status = ExitStatus::as_expected;
@@ -24,7 +27,7 @@ public:
                 fmt::print("{} has no failure to confirm\n", run.record.target.text());
                 continue;
             }
-            const Target target = chosen_targets({run.record.target.text()}, context.installation).front();
+            const Target target = target_of(run, context.installation);
             for (const Confirmation& each : confirm(failures, target, context.installation)) {
                 fmt::print("{}\n", each.text(target.name));
                 if (each.verdict >= Confirmation::Verdict::unconfirmed) status = ExitStatus::not_as_expected;

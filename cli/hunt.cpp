@@ -17,21 +17,25 @@ constexpr double longest_hunt = 4 * 3600;
 class Hunt : public Command {
 public:
     std::vector<Option> options() override {
-        return std::vector<Option>{{"-t,--target", "T", &target_, "A target's name or a unique prefix", true},
-                                   {"--seconds", "N", &seconds_,
-                                    "How long to draw cases; finding their defects comes after (default: 60)"},
-                                   {"--seed", "S", &seed_, "The same seed draws the same cases (default: 1)"},
-                                   {"-o,--out", "DIR", &out_, "Where results go (default: results-hunt)"},
-                                   expected_.option()} +
+        return std::vector<Option>{
+                   {"-t,--target", "T", &target_, "A target's name or a unique prefix (default: an adapter's first)"},
+                   {"--seconds", "N", &seconds_,
+                    "How long to draw cases; finding their defects comes after (default: 60)"},
+                   {"--seed", "S", &seed_, "The same seed draws the same cases (default: 1)"},
+                   {"-o,--out", "DIR", &out_, "Where results go (default: results-hunt)"},
+                   expected_.option()} +
                execution_.options();
     }
+
+    bool runs_engines() const override { return true; }
 
     ExitStatus run(const Context& context) override {
         const HuntOptions options{seconds_.value_or(60), seed_, execution_.run_options(context)};
         if (!(options.seconds > 0 && options.seconds <= longest_hunt))
             throw InputError(fmt::format("--seconds must be above 0 and at most {}", longest_hunt));
-        const std::vector<Target> targets = chosen_targets({target_}, context.installation);
-        const Target& target = targets.front();
+        const Installation& installation = context.installation;
+        if (target_.empty() && installation.adapted.empty()) throw InputError("--target is required");
+        const Target target = target_.empty() ? installation.adapted.front() : installation.target(target_);
         Baseline baseline = load_baseline(expected_.existing(context.installation), target.name);
         const FinishedRun finished =
             hunt(target, baseline, options, Path(out_) / target.name.text(), context.command_line);

@@ -14,6 +14,8 @@ public:
                                    {"-t,--target", "T", &target_, "Filter on the shapes that this target is given"}};
     }
 
+    bool runs_engines() const override { return true; }
+
     ExitStatus run(const Context& context) override {
         const Selection selection = cases_.selection(context.installation);
         const size_t min_rank = target_.empty() ? 0 : chosen_targets({target_}, context.installation).front().min_rank;

@@ -40,9 +40,9 @@ void add_option(CLI::App& app, const Option& option) {
 
 ExitStatus run(int argc, char** argv) {
     std::vector<CommandEntry> entries;
-    for (const auto make :
-         {targets_command, list_command, run_command, hunt_command, explain_command, bless_command, report_command,
-          diff_command, repro_command, import_command, scan_command, bench_command, confirm_command, survey_command}) {
+    for (const auto make : {targets_command, list_command, export_command, run_command, hunt_command, explain_command,
+                            bless_command, report_command, diff_command, repro_command, import_command, scan_command,
+                            bench_command, confirm_command, survey_command}) {
         entries.push_back(make());
     }
     CLI::App app("Checks how inference engines broadcast, explains what they get wrong, and gates changes.", "bcast");
@@ -50,12 +50,17 @@ ExitStatus run(int argc, char** argv) {
     app.footer(
         "Examples:\n  bcast run grid --target opencv-4.13.0/cpu\n  bcast explain results\n  bcast run --help\n\n"
         "Exit status: 0 as expected, 1 not as expected, 2 bad usage or input, 77 cannot run here.\n"
-        "Only run, diff, scan, bench, confirm and survey give a verdict.");
+        "Only run, hunt, diff, scan, bench, confirm and survey give a verdict.");
     app.require_subcommand(0, 1);
+    std::string adapter;
+    std::string python;
     for (CommandEntry& entry : entries) {
         CLI::App* subcommand = app.add_subcommand(entry.name, entry.summary);
         subcommand->footer("Examples:\n  " + join(entry.examples, "\n  "));
         for (const Option& option : entry.command->options()) add_option(*subcommand, option);
+        if (!entry.command->runs_engines()) continue;
+        add_option(*subcommand, {"--adapter", "NAME|FILE", &adapter, "An engine or optimiser that Python can call"});
+        add_option(*subcommand, {"--python", "PROGRAM", &python, "The interpreter for the adapter (default: python3)"});
     }
     if (argc > 1 && argv[1][0] != '-') require_named(entries, "command", argv[1]);
     try {
@@ -71,8 +76,10 @@ ExitStatus run(int argc, char** argv) {
     std::string command_line = "bcast";
     for (const char* argument : std::span(argv + 1, argc - 1)) command_line += " " + shell_word(argument);
     const CommandEntry& entry = require_named(entries, "command", app.get_subcommands().front()->get_name());
+    Installation installation = Installation::of_this_program();
+    if (!adapter.empty() || !python.empty()) installation.use_adapter(adapter, python);
     if (entry.handles_interruption) catch_interruption();
-    const ExitStatus status = entry.command->run({Installation::of_this_program(), command_line, &interrupted});
+    const ExitStatus status = entry.command->run({installation, command_line, &interrupted});
     if (std::fflush(stdout) != 0) throw std::system_error(errno, std::generic_category(), "cannot write the output");
     return status;
 }

@@ -22,6 +22,8 @@ public:
                execution_.options();
     }
 
+    bool runs_engines() const override { return true; }
+
     ExitStatus run(const Context& context) override {
         fmt::print("{}", repro({what_, target_, results_, out_, expected_.existing(context.installation), keep_,
                                 execution_.run_options(context)},

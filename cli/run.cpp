@@ -45,11 +45,15 @@ public:
                execution_.options();
     }
 
+    bool runs_engines() const override { return true; }
+
     ExitStatus run(const Context& context) override {
         RunOptions options = execution_.run_options(context);
         if (!company_.empty()) options.company = select_company();
-        const Selection selection = cases_.selection(context.installation);
         const std::vector<Target> targets = chosen_targets(targets_, context.installation);
+        if (targets.front().is_optimiser) cases_.default_suite = "rewrites";
+        if (targets.front().compile_seconds > 0) cases_.default_suite = "smoke";
+        const Selection selection = cases_.selection(context.installation);
         // A rerun of one case must not replace the results that it was copied from.
         const bool only_ids = selection.suites.front().name == loose_cases;
         if (out_.empty()) out_ = only_ids ? "results-cases" : "results";

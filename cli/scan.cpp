@@ -36,6 +36,8 @@ public:
                execution_.options();
     }
 
+    bool runs_engines() const override { return true; }
+
     ExitStatus run(const Context& context) override {
         const std::vector<Target> targets = chosen_targets(targets_, context.installation);
         const RunOptions options = execution_.run_options(context);

@@ -109,11 +109,13 @@ std::vector<Option> operator+(std::vector<Option> some, const std::vector<Option
 }
 
 std::vector<Target> chosen_targets(const std::vector<std::string>& names, const Installation& installation) {
-    std::vector<Target> all = installation.targets();
     if (names.empty()) {
+        std::vector<Target> all = installation.adapted.empty() ? installation.targets() : installation.adapted;
         std::erase_if(all, [](const Target& target) {
+            if (target.adapter) return target.compile_seconds > 0;
             return !target.why_absent.empty() || target.overhead == Overhead::per_net;
         });
+        if (all.empty()) all = installation.adapted;
         if (all.empty())
             throw InputError(
                 "no target to run by default; see bcast targets, and name one with --target or add one with "
@@ -122,7 +124,7 @@ std::vector<Target> chosen_targets(const std::vector<std::string>& names, const 
     }
     std::vector<Target> chosen;
     for (const std::string& name : names) {
-        const Target& target = target_named(all, name);
+        const Target target = installation.target(name);
         if (std::none_of(chosen.begin(), chosen.end(), [&](const Target& each) { return each.name == target.name; }))
             chosen.push_back(target);
     }

@@ -40,7 +40,7 @@ struct ExpectedOption {
 
 std::vector<Option> operator+(std::vector<Option> some, const std::vector<Option>& more);
 
-/// The named targets. With no name, all that this build has, but for those that compile each case.
+/// The named targets. With no name, all that an adapter or else this build has, but for those that compile each case.
 std::vector<Target> chosen_targets(const std::vector<std::string>& names, const Installation& installation);
 
 /// One status for several targets. One that was asked for by name and could not run keeps the whole from passing.

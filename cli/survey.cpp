@@ -36,6 +36,8 @@ public:
                execution_.options();
     }
 
+    bool runs_engines() const override { return true; }
+
     ExitStatus run(const Context& context) override {
         const auto start = std::chrono::steady_clock::now();
         const double minutes = minutes_.value_or(10);

@@ -20,8 +20,11 @@ class Targets : public Command {
 public:
     std::vector<Option> options() override { return {}; }
 
+    bool runs_engines() const override { return true; }
+
     ExitStatus run(const Context& context) override {
-        const std::vector<Target> targets = context.installation.targets();
+        const std::vector<Target> targets =
+            context.installation.adapted.empty() ? context.installation.targets() : context.installation.adapted;
         size_t width = 0;
         for (const Target& target : targets) width = std::max(width, target.name.text().size());
         for (const Target& target : targets) fmt::print("{:{}}  {}\n", target.name.text(), width, state_of(target));

@@ -1,5 +1,6 @@
 install(TARGETS bcast bcast-conformance bcast_semantics bcast_protocol bcast_worker EXPORT bcast
     RUNTIME DESTINATION bin ARCHIVE DESTINATION lib)
+install(TARGETS bcast_python LIBRARY DESTINATION lib)
 install(EXPORT bcast NAMESPACE bcast:: DESTINATION lib/cmake/bcast FILE bcast-targets.cmake)
 install(FILES cmake/bcast.cmake cmake/bcast-config.cmake DESTINATION lib/cmake/bcast)
 include(CMakePackageConfigHelpers)
@@ -12,6 +13,7 @@ file(GLOB runners runners/*/CMakeLists.txt)
 list(TRANSFORM runners REPLACE "/CMakeLists.txt$" "")
 install(DIRECTORY ${runners} DESTINATION share/bcast/runners PATTERN "*.hpp" EXCLUDE)
 
+install(DIRECTORY adapters runners/python DESTINATION share/bcast FILES_MATCHING PATTERN "*.py" PATTERN "__pycache__" EXCLUDE)
 install(DIRECTORY suites DESTINATION share/bcast FILES_MATCHING PATTERN "*.toml")
 install(DIRECTORY expected "${PROJECT_BINARY_DIR}/share/bcast/templates" DESTINATION share/bcast)
 install(DIRECTORY "${PROJECT_BINARY_DIR}/libexec/bcast" DESTINATION libexec USE_SOURCE_PERMISSIONS OPTIONAL)

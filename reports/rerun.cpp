@@ -8,7 +8,8 @@
 namespace bcast {
 
 std::string rerun_options(const RunRecord& record, std::string_view expected_option) {
-    return (record.rerun_options.empty() ? "" : " " + record.rerun_options).append(expected_option);
+    return (record.adapter_options + (record.rerun_options.empty() ? "" : " " + record.rerun_options))
+        .append(expected_option);
 }
 
 std::string rerun_command(const RunRecord& record, std::string_view expected_option, std::span<const Result> results) {

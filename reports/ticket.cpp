@@ -50,7 +50,7 @@ std::string graph_text(const Graph& graph) {
 }  // namespace
 
 std::string ticket_for(const Defect& defect, const Staging& staging, const Description& description,
-                       const ReleasesKnown& releases, const std::string& program) {
+                       const ReleasesKnown& releases, const std::string& program, std::string_view language) {
     const Trial& trial = staging.trials.back();
     const Outcome& outcome = staging.outcome;
     std::string text = fmt::format("# {}\n\n", plain(defect.title));
@@ -77,13 +77,11 @@ std::string ticket_for(const Defect& defect, const Staging& staging, const Descr
     brief.shown.detail.clear();
     text += defect_items(brief) + "\n## To reproduce\n\n";
     if (program.empty()) return text + "Run the attached `model.onnx` on the inputs in the `test_data_set` folders.\n";
-    text +=
-        "Build this program and run it beside the attached files; `run.sh` does both. Its exit status suits `git "
-        "bisect run`.";
+    text += "Run this program beside the attached files, as `run.sh` does. Its exit status suits `git bisect run`.";
     if (kind_of_cause(outcome.cause) == CauseKind::overrun)
         text += " The fault is in the use of memory, so run `run.sh valgrind --error-exitcode=1`.";
     if (is_right(outcome.status)) text += " Here the values are right, and it prints where the engine computed them.";
-    return text + fmt::format("\n\n```cpp\n{}```\n", program);
+    return text + fmt::format("\n\n```{}\n{}```\n", language, program);
 }
 
 }  // namespace bcast

@@ -13,6 +13,6 @@ struct ReleasesKnown {
 
 /// bug-report.md, ready to file. `staging` is of the defect's witness, or of another of its cases.
 std::string ticket_for(const Defect& defect, const Staging& staging, const Description& description,
-                       const ReleasesKnown& releases, const std::string& program);
+                       const ReleasesKnown& releases, const std::string& program, std::string_view language);
 
 }  // namespace bcast

@@ -117,7 +117,8 @@ std::string deviations_text(const Assessment& assessment, const Path& folder_to_
         if (all.size() > shown.size()) text += fmt::format("  and {} more\n", grouped(all.size() - shown.size()));
         text += fmt::format("  Rerun: {}\n  {}: bcast bless {}{}\n",
                             rerun_command(assessment.run.record, assessment.expected_option, results),
-                            deviations[kind].advice, shell_word(folder_to_bless.string()), assessment.expected_option);
+                            deviations[kind].advice, shell_word(folder_to_bless.string()),
+                            assessment.run.record.adapter_options + assessment.expected_option);
     }
     return text;
 }

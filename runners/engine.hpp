@@ -83,6 +83,15 @@ struct EngineTraits {
     bool marks_refusals = false;
 };
 
+/// A user's model, or a part of one, with its inputs.
+struct ModelCall {
+    std::string file;
+    std::vector<NamedTensor> inputs;
+    std::vector<std::string> outputs;  ///< All of the graph's, in order.
+};
+
+using TakeOutput = std::function<void(const Tensor&)>;
+
 class Engine {
 public:
     virtual ~Engine() = default;
@@ -99,6 +108,14 @@ public:
     /// For a device with memory of its own. A failed allocation is excused only if that was short.
     virtual std::optional<int64_t> free_device_bytes() { return std::nullopt; }
 
+    /// For `bcast scan`: runs an ONNX file once, and gives `take` each output in turn.
+    virtual void run_model(const ModelCall& /*call*/, const TakeOutput& /*take*/) {
+        throw NotApplicable("its runner does not run ONNX files");
+    }
+
+    /// Changes with whatever code the engine runs that is in no shared library.
+    virtual uint64_t fingerprint() { return 0; }
+
     EngineTraits traits;
 };
 
@@ -114,6 +131,7 @@ struct DeviceEntry {
     Overhead overhead = Overhead::none;
     std::string why_absent = {};  ///< If this build of the engine lacks the device, why.
     bool is_gpu = false;
+    int compile_seconds = 0;  ///< For a compiler: added to each case's time limit.
 };
 
 /// Makes a net for a trial and runs it once, as plainly as the engine allows. `model` is the trial's ONNX model.
@@ -129,6 +147,8 @@ struct Runner {
     size_t min_rank = 0;  ///< Its own API (`via=layer`) pads shapes to this rank with trailing 1s.
     /// What bcast's speed is measured against.
     std::function<BareRun(const std::string& device)> open_bare = {};
+    /// It rewrites a model and has another engine run that. Its device `untouched` runs the model as it came.
+    bool is_optimiser = false;
 };
 
 /// The whole `main` of a worker program.

@@ -46,6 +46,12 @@ int64_t weights_before(const Operand& operand, Source weighted) {
 
 }  // namespace
 
+bool is_graph_key(std::string_view name) {
+    constexpr std::array<std::string_view, 10> keys{"after", "axes",  "beyond", "chain",   "constants",
+                                                    "fill",  "quant", "runs",   "special", "then"};
+    return std::find(keys.begin(), keys.end(), name) != keys.end();
+}
+
 const std::vector<KeyInfo>& key_table() {
     static const std::vector<KeyInfo> keys{
         {"after", consumer_names()},

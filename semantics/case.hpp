@@ -19,6 +19,9 @@ struct KeyInfo {
 
 const std::vector<KeyInfo>& key_table();
 
+/// Whether the graph and its data express a key, so that an engine need not know of it.
+bool is_graph_key(std::string_view name);
+
 struct Operand {
     Source source = Source::input;
     Type type = Type::f32;

@@ -35,6 +35,7 @@ RunRecord from_json(const Json& json) {
     record.shard = Shard::parse(json.at("shard").get<std::string>());
     record.command = json.at("command");
     record.rerun_options = json.value("rerun_options", "");
+    record.adapter_options = json.value("adapter_options", "");
     record.cases = json.at("cases");
     record.selection_hash = json.at("selection_hash");
     return record;
@@ -71,6 +72,7 @@ void write_record(const Path& folder, const RunRecord& record) {
                     {"selection_hash", record.selection_hash},
                     {"command", record.command},
                     {"rerun_options", record.rerun_options},
+                    {"adapter_options", record.adapter_options},
                     {"cases", record.cases}};
     write_file(folder / record_file, json.dump(2, ' ', false, Json::error_handler_t::replace) + "\n");
 }

@@ -37,8 +37,9 @@ struct RunRecord {
     std::string filter = {};
     Shard shard = {};
     std::string command = {};
-    std::string rerun_options = {};  ///< Those of the command that can change a verdict, as shell words.
-    uint64_t cases = 0;              ///< The rows of results.csv, by which a truncated file is known.
+    std::string rerun_options = {};    ///< Those of the command that can change a verdict, as shell words.
+    std::string adapter_options = {};  ///< Those that name its adapter. They are only ever shown, and never followed.
+    uint64_t cases = 0;                ///< The rows of results.csv, by which a truncated file is known.
     /// Of all selected ids, in every shard, so that shards of different selections are not merged. 0 if not sharded.
     uint64_t selection_hash = 0;
 

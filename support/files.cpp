@@ -52,6 +52,12 @@ void require_text(const Path& path, std::string_view content) {
     }
 }
 
+std::string read_bytes(const Path& path) {
+    std::string bytes;
+    read_in_pieces(path, [&](std::string_view piece) { bytes += piece; });
+    return bytes;
+}
+
 std::string read_text(const Path& path) {
     std::string text;
     read_in_pieces(path, [&](std::string_view piece) {

@@ -18,6 +18,7 @@ void read_in_pieces(const Path& path, const std::function<void(std::string_view)
 /// Refuses UTF-16 and binary data by name, where a parser would only see nonsense.
 void require_text(const Path& path, std::string_view content);
 
+std::string read_bytes(const Path& path);
 std::string read_text(const Path& path);
 
 /// In and under `folder`, in order. Links are followed, and each folder is read once.

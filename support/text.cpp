@@ -103,6 +103,11 @@ std::string counted(uint64_t number, std::string_view noun) {
     return grouped(number) + " " + std::string(noun) + (number == 1 ? "" : "s");
 }
 
+std::string shell_words(std::vector<std::string> words) {
+    for (std::string& word : words) word = shell_word(word);
+    return join(words, " ");
+}
+
 std::string shell_word(std::string_view text) {
     const bool plain = !text.empty() && std::all_of(text.begin(), text.end(), [](unsigned char letter) {
         return std::isalnum(letter) != 0 ||

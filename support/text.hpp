@@ -32,5 +32,6 @@ std::string counted(uint64_t number, std::string_view noun);
 
 /// One word of a POSIX shell command.
 std::string shell_word(std::string_view text);
+std::string shell_words(std::vector<std::string> words);
 
 }  // namespace bcast

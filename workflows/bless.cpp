@@ -101,6 +101,8 @@ void repeat_failures(const Target& target, const BlessOptions& options, const st
 EngineAtHand engine_for(const RunRecord& record, const std::vector<Target>& targets, const RunOptions& options) {
     const auto target =
         std::find_if(targets.begin(), targets.end(), [&](const Target& each) { return each.name == record.target; });
+    if (!record.adapter_options.empty() && (target == targets.end() || !target->adapter))
+        return {nullptr, {}, "that needs " + one_line(trim(record.adapter_options), 2000)};
     if (target == targets.end()) return {nullptr, {}, "the target is not installed here"};
     if (record.command.find("--wrap") != std::string::npos) return {nullptr, {}, "the run used --wrap"};
     try {

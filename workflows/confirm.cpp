@@ -78,17 +78,18 @@ struct Confirmer {
     }
 
     Confirmation by_reproducer(const Result& result) const {
-        const Path replay = absolute(target.worker.parent_path() / replay_file);
-        if (!exists(replay)) return {Verdict::unconfirmed, result, "this runner has no replay program"};
+        const std::string replay = replay_command(target);
+        if (replay.empty()) return {Verdict::unconfirmed, result, "this runner has no replay program"};
         const ScratchFolder folder;
         const Outcome& outcome = result.outcome;
         const Staging staging(result.id, outcome, target.min_rank, description);
         stage_replay(folder.path(), staging, target);
         const auto run_under = [&](const std::string& checker, double seconds) {
             // glibc then fills new memory, so that an element which is never written is not right by luck.
-            return run_shell(fmt::format("cd {} && GGML_NO_BACKTRACE=1 MALLOC_PERTURB_=8 {} {}",
-                                         shell_word(folder.path().string()), checker, shell_word(replay.string())),
-                             seconds);
+            return run_shell(
+                fmt::format("cd {} && env GGML_NO_BACKTRACE=1 MALLOC_PERTURB_=8 {} {} {}",
+                            shell_word(folder.path().string()), shell_words(target.environment()), checker, replay),
+                seconds);
         };
         const double wanted = outcome.status == Status::timeout ? longest_hang_seconds : longest_run_seconds;
         const ShellResult run = run_under("", std::min(wanted, seconds_until(deadline)));
@@ -100,7 +101,9 @@ struct Confirmer {
             : lines.empty() ? ""
                             : one_line(lines.back(), 120);
         if (shows(outcome, run, judged)) return {Verdict::confirmed, result, last_words};
-        if (is_of_memory(outcome) && run_under(memory_checker(), seconds_until(deadline)).status == memory_error)
+        // Python itself does not pass a memory checker.
+        if (!target.adapter && is_of_memory(outcome) &&
+            run_under(memory_checker(), seconds_until(deadline)).status == memory_error)
             return {Verdict::confirmed, result, "a memory checker finds an error"};
         return {Verdict::unconfirmed, result, last_words};
     }

@@ -13,10 +13,17 @@ struct Installation {
     Path expected() const { return std::filesystem::weakly_canonical(prefix / "share/bcast/expected"); }
     Path templates() const { return prefix / "share/bcast/templates"; }
 
-    /// Those in the folders that BCAST_WORKERS lists, and then the installed ones.
+    /// An adapter's, then those in the folders that BCAST_WORKERS lists, and then the installed ones.
     std::vector<Target> targets() const;
 
+    /// By exact name, else by a prefix that is unique among an adapter's targets or else among all.
+    Target target(std::string_view name) const;
+
+    /// `name` is a shipped adapter or a file. With no `python`, the one on PATH runs it.
+    void use_adapter(const std::string& name, const std::string& python);
+
     Path prefix;
+    std::vector<Target> adapted = {};
 };
 
 }  // namespace bcast

@@ -8,9 +8,17 @@
 
 namespace bcast {
 
+std::string replay_command(const Target& target) {
+    if (const auto& adapter = target.adapter)
+        return shell_words(
+            {adapter->python, (adapter->host / "replay.py").string(), adapter->file.string(), adapter->argument});
+    const Path replay = absolute(target.worker.parent_path() / replay_file);
+    return exists(replay) ? shell_word(replay.string()) : "";
+}
+
 void stage_replay(const Path& folder, const Staging& staging, const Target& target) {
     const Graph& graph = staging.trials.front().graph;
-    const ProgramTemplate engine(read_text(target.worker.parent_path() / "reproducer.cpp.in"));
+    const ProgramTemplate engine(target.adapter ? "" : read_text(target.worker.parent_path() / "reproducer.cpp.in"));
     std::string plan =
         fmt::format("device {}\nop {}\noutput_type {}\nruns_in_all {}\n", target.name.device,
                     engine.name_for(staging.item().op->name), info(graph.output_type).onnx_code, staging.trials.size());
@@ -34,8 +42,7 @@ void stage_replay(const Path& folder, const Staging& staging, const Target& targ
 std::optional<Outcome> judge_replay(const Path& folder, const Staging& staging) {
     for (size_t run = 0; run < staging.trials.size(); ++run) {
         const Path file = folder / fmt::format("output_{}", run);
-        std::string bytes;
-        if (exists(file)) read_in_pieces(file, [&](std::string_view piece) { bytes += piece; });
+        const std::string bytes = exists(file) ? read_bytes(file) : "";
         const size_t end = bytes.find('\n');
         Shape shape;
         for (const std::string_view word : split(std::string_view(bytes).substr(0, end), ' '))

@@ -5,6 +5,9 @@
 
 namespace bcast {
 
+/// Empty if the runner has no such program.
+std::string replay_command(const Target& target);
+
 /// Writes the model, the data and the replay.txt from which a worker's replay program runs a case.
 void stage_replay(const Path& folder, const Staging& staging, const Target& target);
 

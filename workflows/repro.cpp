@@ -3,13 +3,15 @@
 #include <fmt/format.h>
 
 #include "defects/defects_file.hpp"
-#include "reports/reproducer.hpp"
+#include "reports/python_reproducer.hpp"
 #include "reports/ticket.hpp"
 #include "runners/protocol/onnx_writer.hpp"
 #include "semantics/case_id.hpp"
 #include "semantics/cause.hpp"
 #include "support/error.hpp"
 #include "support/text.hpp"
+#include "workflows/export.hpp"
+#include "workflows/run.hpp"
 #include "workflows/stored_defects.hpp"
 
 namespace bcast {
@@ -22,15 +24,16 @@ void make_room(const Path& folder) {
     if (!exists(folder / "bug-report.md"))
         throw InputError(fmt::format("{} holds other files; choose another --out", folder.string()));
     // The model is written last, so a later file has been edited.
-    for (const char* file : {"bug-report.md", "repro.cpp", "run.sh"}) {
+    for (const char* file : {"bug-report.md", "repro.cpp", "repro.py", "adapter.py", "run.sh"}) {
         if (exists(folder / file) && last_write_time(folder / file) > last_write_time(folder / "model.onnx", error))
             throw InputError(fmt::format("{} has been edited; choose another --out", (folder / file).string()));
     }
     for (int run = 0; remove_all(folder / fmt::format("test_data_set_{}", run)) > 0;) ++run;
-    for (const char* file : {"repro.cpp", "repro", "run.sh", "constants", "data"}) remove_all(folder / file);
+    for (const char* file : {"repro.cpp", "repro.py", "adapter.py", "repro", "run.sh", "constants", "data"})
+        remove_all(folder / file);
 }
 
-std::string build_script(const Target& target) {
+std::string building(const Target& target) {
     const std::string listed = read_text(target.worker.parent_path() / "compile-flags.txt");
     std::vector<std::string> flags;
     for (const std::string_view flag : lines_of(listed)) {
@@ -38,26 +41,41 @@ std::string build_script(const Target& target) {
         const Path unversioned = flag.substr(0, flag.starts_with('/') ? flag.rfind(".so") + 3 : 0);
         if (!flag.empty()) flags.push_back(shell_word(is_regular_file(unversioned) ? unversioned.native() : flag));
     }
-    return fmt::format(
-        "#!/bin/sh\n# Builds the program against the library that failed, and runs it under any command that is "
-        "given.\n"
-        "# Exits with 0 if the fault is gone, 1 if it is there, and 125 if that cannot be told. In the engine's "
-        "checkout:\n"
-        "#   git bisect run sh -c 'cmake --build build || exit 125; /path/to/run.sh'\n"
-        "cd \"$(dirname \"$0\")\" || exit 125\n\"${{CXX:-c++}}\" -std=c++17 repro.cpp -o repro \\\n    {} || exit 125\n"
-        "timeout 300 \"$@\" ./repro\ncase $? in\n    0) exit 0 ;;\n    125 | 126 | 127) exit 125 ;;\n    *) exit 1 "
-        ";;\nesac\n",
-        join(flags, " \\\n    "));
+    std::string lines = fmt::format("\"${{CXX:-c++}}\" -std=c++17 repro.cpp -o repro \\\n    {} || exit 125\n",
+                                    join(flags, " \\\n    "));
+    for (const std::string& variable : target.environment()) lines += "export " + shell_word(variable) + "\n";
+    return lines;
 }
 
-void write_onnx_data(const Path& folder, const std::vector<Trial>& trials) {
-    for (size_t run = 0; run < trials.size(); ++run) {
-        const Path set = folder / fmt::format("test_data_set_{}", run);
-        size_t position = 0;
-        for (const auto& [name, tensor] : trials[run].graph.inputs)
-            write_file(set / fmt::format("input_{}.pb", position++), onnx_tensor(name, tensor));
-        if (trials[run].expected)
-            write_file(set / "output_0.pb", onnx_tensor(output_name, reference(*trials[run].expected)));
+std::string script_for(const Target& target) {
+    const auto& adapter = target.adapter;
+    return fmt::format(R"sh(#!/bin/sh
+# Runs the program against the engine that failed, under any command that is given.
+# Exits with 0 if the fault is gone, 1 if it is there, and 125 if that cannot be told. In the engine's checkout:
+#   git bisect run sh -c 'cmake --build build || exit 125; /path/to/run.sh'
+cd "$(dirname "$0")" || exit 125
+{}timeout 300 "$@" {}
+case $? in
+    0) exit 0 ;;
+    125 | 126 | 127) exit 125 ;;
+    *) exit 1 ;;
+esac
+)sh",
+                       adapter ? "" : building(target),
+                       adapter ? shell_words({adapter->python, "repro.py", adapter->file.string()}) : "./repro");
+}
+
+/// With the files beside it that it imports by name, so that the folder can be sent as it is.
+void copy_adapter(const Adapter& adapter, const Path& folder) {
+    const std::string source = read_bytes(adapter.file);
+    write_file(folder / "adapter.py", source);
+    for (const std::string_view line : lines_of(source)) {
+        const auto words = split(line, ' ');
+        if (words.size() < 2 || (words[0] != "from" && words[0] != "import")) continue;
+        const Path file = Path(std::string(words[1]) + ".py").filename();
+        const Path beside = adapter.file.parent_path() / file;
+        if (exists(beside) && beside != adapter.file && file != "repro.py")
+            write_file(folder / file, read_bytes(beside));
     }
 }
 
@@ -157,30 +175,34 @@ private:
         return known;
     }
 
+    Reproducer program_for(const Staging& staging, const std::string& title) const {
+        if (target_.adapter) return python_reproducer_for(staging, target_, title);
+        const Path engine_part = target_.worker.parent_path() / "reproducer.cpp.in";
+        const ProgramTemplate engine(exists(engine_part) ? read_text(engine_part) : "");
+        return engine.has("run") ? reproducer_for(staging, target_.name, engine, title) : Reproducer();
+    }
+
     std::string write(const Defect& defect, const std::string& id, const Outcome& outcome, const Path& folder) const {
         const Staging staging(id, outcome, target_.min_rank, description_);
         make_room(folder);
         write_onnx_data(folder, staging.trials);
-        const Path engine_part = target_.worker.parent_path() / "reproducer.cpp.in";
-        const ProgramTemplate engine(exists(engine_part) ? read_text(engine_part) : "");
-        const Reproducer reproducer =
-            engine.has("run") ? reproducer_for(staging, target_.name, engine, defect.title) : Reproducer();
-        if (engine.has("run")) {
-            write_file(folder / "repro.cpp", reproducer.program);
+        const Reproducer reproducer = program_for(staging, defect.title);
+        const bool has_program = !reproducer.program.empty();
+        if (target_.adapter) copy_adapter(*target_.adapter, folder);
+        if (has_program) {
+            write_file(folder / (target_.adapter ? "repro.py" : "repro.cpp"), reproducer.program);
             for (const auto& [file, tensor] : reproducer.files)
                 write_file(folder / file, {reinterpret_cast<const char*>(tensor.data.get()), tensor.bytes().size()});
-            write_file(folder / "run.sh", build_script(target_));
+            write_file(folder / "run.sh", script_for(target_));
             permissions(folder / "run.sh", std::filesystem::perms::owner_exec, std::filesystem::perm_options::add);
         }
-        write_file(folder / "bug-report.md",
-                   ticket_for(defect, staging, description_, releases_of(defect), reproducer.program));
+        write_file(folder / "bug-report.md", ticket_for(defect, staging, description_, releases_of(defect),
+                                                        reproducer.program, target_.adapter ? "python" : "cpp"));
         write_file(folder / "model.onnx", onnx_model({&staging.trials.front(), 1}));
         return fmt::format("{}  {}: {}\n  {}: {}\n  Bug report: {}\n", id, info(outcome.status).name,
                            one_line(outcome.detail, 160), defect.id, one_line(defect.title, 200),
                            (folder / "bug-report.md").string()) +
-               (engine.has("run")
-                    ? fmt::format("  Build and run the program: {}\n", shell_word((folder / "run.sh").string()))
-                    : "");
+               (has_program ? fmt::format("  Run the program: {}\n", shell_word((folder / "run.sh").string())) : "");
     }
 
     Target target_;
@@ -194,23 +216,24 @@ private:
 }  // namespace
 
 std::string repro(const ReproOptions& options, const Installation& installation) {
-    const std::vector<Target> targets = installation.targets();
     if (!is_directory(Path(options.what))) {
         const bool is_case = options.what.find('/') != std::string::npos;
         const std::optional<Case> item = is_case ? std::optional(parse_case(options.what)) : std::nullopt;
-        if (options.target.empty()) throw InputError("--target is required for a case or a defect");
-        Reproduction reproduction(target_named(targets, options.target), options);
+        if (options.target.empty() && installation.adapted.empty())
+            throw InputError("--target is required for a case or a defect");
+        Reproduction reproduction(
+            options.target.empty() ? installation.adapted.front() : installation.target(options.target), options);
         return item ? reproduction.of_case(*item) : reproduction.of_defect(lower(options.what));
     }
     std::string message;
     for (const StoredRun& run : find_runs(options.what)) {
         const std::string name = run.record.target.text();
         if (!run.record.has_results() ||
-            (!options.target.empty() && target_named(targets, options.target).name != run.record.target))
+            (!options.target.empty() && installation.target(options.target).name != run.record.target))
             continue;
         if (run.record.state == RunState::imported)
             throw InputError(fmt::format("{} holds imported results, whose target cannot run", run.folder.string()));
-        message += Reproduction(target_named(targets, name), options)
+        message += Reproduction(target_of(run, installation), options)
                        .of_all(explain_stored(std::array{&run}, read_results(run)).list,
                                (options.out.empty() ? "repro" : options.out) / name);
     }

@@ -11,6 +11,7 @@
 #include "reports/listing.hpp"
 #include "reports/target_report.hpp"
 #include "reports/verdict_text.hpp"
+#include "support/error.hpp"
 #include "support/hash.hpp"
 #include "support/text.hpp"
 #include "workflows/stored_defects.hpp"
@@ -20,6 +21,7 @@ namespace bcast {
 RunRecord record_for(const Target& target, const Selection& selection) {
     RunRecord record{target.name};
     record.min_rank = target.min_rank;
+    if (target.adapter) record.adapter_options = target.adapter->as_typed;
     for (const Suite& suite : selection.suites) record.suites.push_back({suite.name, suite.source, suite.edition});
     if (selection.filter) record.filter = to_text(*selection.filter);
     if (selection.op != nullptr) record.filter = fmt::format("op is {}", selection.op->name);
@@ -33,6 +35,15 @@ RunRecord record_for(const Target& target, const Selection& selection) {
         record.selection_hash >>= 12U;  // So that any JSON reader holds it exactly.
     }
     return record;
+}
+
+Target target_of(const StoredRun& run, const Installation& installation) {
+    const RunRecord& record = run.record;
+    // Results may come from anyone, so the program that they name is not run unasked.
+    if (!record.adapter_options.empty() && installation.adapted.empty())
+        throw InputError(fmt::format("{} comes from an adapter; add {}", run.folder.string(),
+                                     one_line(trim(record.adapter_options), 2000)));
+    return installation.target(record.target.text());
 }
 
 FinishedRun run_supervised(const Target& target, RunRecord record, const RunOptions& options, const Path& folder,

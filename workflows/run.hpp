@@ -7,6 +7,9 @@
 namespace bcast {
 
 /// What run.json says of a selection before anything has run.
+/// The target that a run came from. Throws InputError if it is not here.
+Target target_of(const StoredRun& run, const Installation& installation);
+
 RunRecord record_for(const Target& target, const Selection& selection);
 
 /// Opens a target and its folder, and has `work` fill that. `work` returns false if it was interrupted.

@@ -68,7 +68,7 @@ std::optional<double> bare_seconds_a_case(const Target& target, const ResultTabl
     write_file(folder.path() / "ids", ids);
     const ShellResult run =
         run_shell(fmt::format("OPENBLAS_NUM_THREADS=1 {} --bare-loop {} <{} 2>/dev/null | tail -n 1",
-                              shell_word(target.worker.string()), shell_word(target.name.device),
+                              shell_words(target.command()), shell_word(target.name.device),
                               shell_word((folder.path() / "ids").string())),
                   most_seconds);
     double cases = 0;

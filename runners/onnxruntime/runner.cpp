@@ -71,6 +71,16 @@ struct Feed {
     std::vector<Ort::Value> values;
 };
 
+Tensor tensor_in(Ort::Value& output) {
+    if (!output.HasValue()) throw BadOutput(Status::wrong_value, "the output has no data");
+    if (!output.IsTensor()) throw BadOutput(Status::wrong_type, "the output is no tensor");
+    const auto form = output.GetTensorTypeAndShapeInfo();
+    const TypeInfo* type = find_onnx_type(form.GetElementType());
+    if (type == nullptr)
+        throw BadOutput(Status::wrong_type, "the output has ONNX type " + std::to_string(form.GetElementType()));
+    return Tensor::view(type->type, form.GetShape(), output.GetTensorMutableData<void>());
+}
+
 class ModelSession : public Session {
 public:
     ModelSession(Ort::Session session, Placement placement)
@@ -83,12 +93,7 @@ public:
         for (const NamedTensor& input : trials.front().graph.inputs)
             feed_.add(input, copies_.emplace_back(guarded_copy(input.tensor)));
         run_again(trials);
-        if (!output_.HasValue()) throw BadOutput(Status::wrong_value, "the output has no data");
-        const auto form = output_.GetTensorTypeAndShapeInfo();
-        const TypeInfo* type = find_onnx_type(form.GetElementType());
-        if (type == nullptr)
-            throw BadOutput(Status::wrong_type, "the output has ONNX type " + std::to_string(form.GetElementType()));
-        return {Tensor::view(type->type, form.GetShape(), output_.GetTensorMutableData<void>())};
+        return {tensor_in(output_)};
     }
 
     void run_again(std::span<const Trial> /*trials*/) override { feed_.run(session_, output_); }
@@ -137,6 +142,21 @@ public:
     std::unique_ptr<Session> load(std::span<const Trial> trials) override {
         require_onnx_types(*trials.front().item);
         return session_for(trials.front());
+    }
+
+    void run_model(const ModelCall& call, const TakeOutput& take) override {
+        const Ort::SessionOptions options = options_for(*probe_trial_.item, device_);
+        Ort::Session session = calling_runtime([&] { return Ort::Session(environment_, call.file.c_str(), options); });
+        Feed feed;
+        for (const NamedTensor& input : call.inputs) feed.add(input, input.tensor);
+        std::vector<const char*> wanted;
+        wanted.reserve(call.outputs.size());
+        for (const std::string& name : call.outputs) wanted.push_back(name.c_str());
+        std::vector<Ort::Value> outputs = calling_runtime([&] {
+            return session.Run(Ort::RunOptions(nullptr), feed.names.data(), feed.values.data(), feed.values.size(),
+                               wanted.data(), wanted.size());
+        });
+        for (Ort::Value& output : outputs) take(tensor_in(output));
     }
 
     /// After a sticky error, a session that was made beforehand fails too.

@@ -16,12 +16,21 @@ CaseNet::CaseNet(const Device& device, std::span<const Trial> trials, const std:
         output_names_.push_back(item.has("via") ? layer_names.back() : std::string(output_name) + suffix);
     }
     if (item.has("via")) add_layers(trials);
+    choose(device);
+    if (item.has("opt")) calling_opencv([&] { net.enableFusion(false); });
+}
+
+CaseNet::CaseNet(const Device& device, const ModelCall& call)
+    : net(read_onnx_file(call.file, device.name != "cpu")), output_names_(call.outputs) {
+    choose(device);
+    for (const auto& [name, tensor] : call.inputs) feed(tensor, name, false);
+}
+
+void CaseNet::choose(const Device& device) {
+    if (device.name == "cpu") return;
     calling_opencv([&] {
-        if (device.name != "cpu") {
-            net.setPreferableBackend(device.backend);
-            net.setPreferableTarget(device.target);
-        }
-        if (item.has("opt")) net.enableFusion(false);
+        net.setPreferableBackend(device.backend);
+        net.setPreferableTarget(device.target);
     });
 }
 
@@ -47,12 +56,14 @@ void CaseNet::add_layers(std::span<const Trial> trials) {
 void CaseNet::feed(std::span<const Trial> trials) {
     auto name = input_names_.begin();
     for (const Trial& trial : trials) {
-        for (const NamedTensor& input : trial.graph.inputs) {
-            Tensor converted;
-            const cv::Mat blob = to_mat(input.tensor, trial.item->has("feed"), converted);
-            calling_opencv([&] { net.setInput(blob, *name++); });  // Makes a copy.
-        }
+        for (const NamedTensor& input : trial.graph.inputs) feed(input.tensor, *name++, trial.item->has("feed"));
     }
+}
+
+void CaseNet::feed(const Tensor& input, const std::string& name, bool as_row) {
+    Tensor converted;
+    const cv::Mat blob = to_mat(input, as_row, converted);
+    calling_opencv([&] { net.setInput(blob, name); });  // Makes a copy.
 }
 
 void CaseNet::forward() {

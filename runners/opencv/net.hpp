@@ -9,6 +9,8 @@ class CaseNet {
 public:
     /// `model` is not read for a case with via=layer.
     CaseNet(const Device& device, std::span<const Trial> trials, const std::string& model);
+    /// A user's model, which is fed at once.
+    CaseNet(const Device& device, const ModelCall& call);
 
     void feed(std::span<const Trial> trials);
     void forward();
@@ -19,6 +21,8 @@ public:
     std::vector<std::string> layer_names;  ///< Of each trial's layer under test.
 
 private:
+    void choose(const Device& device);
+    void feed(const Tensor& input, const std::string& name, bool as_row);
     void add_layers(std::span<const Trial> trials);
 
     std::vector<std::string> input_names_;

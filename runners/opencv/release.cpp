@@ -69,12 +69,21 @@ cv::dnn::Net read_onnx(const std::string& model, bool classic) {
     return net;
 }
 
+cv::dnn::Net read_onnx_file(const std::string& file, bool classic) {
+    return calling_opencv(
+        [&] { return cv::dnn::readNetFromONNX(file, classic ? cv::dnn::ENGINE_CLASSIC : cv::dnn::ENGINE_AUTO); });
+}
+
 bool runs_new_engine(const cv::dnn::Net& net) {
     return !net.getMainGraph().empty();
 }
 #else
 cv::dnn::Net read_onnx(const std::string& model, bool /*classic*/) {
     return calling_opencv([&] { return cv::dnn::readNetFromONNX(model.data(), model.size()); });
+}
+
+cv::dnn::Net read_onnx_file(const std::string& file, bool /*classic*/) {
+    return calling_opencv([&] { return cv::dnn::readNetFromONNX(file); });
 }
 
 bool runs_new_engine(const cv::dnn::Net& /*net*/) {

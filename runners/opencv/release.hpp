@@ -29,6 +29,7 @@ auto calling_opencv(Call call) {
 
 /// `classic` asks for the engine that has backends. Otherwise OpenCV chooses, as it does for its users.
 cv::dnn::Net read_onnx(const std::string& model, bool classic);
+cv::dnn::Net read_onnx_file(const std::string& file, bool classic);
 bool runs_new_engine(const cv::dnn::Net& net);
 
 /// Shares the tensor's memory where it can. `as_row` gives rank 1 as [1,n] to a release that has no such rank.

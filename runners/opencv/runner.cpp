@@ -156,6 +156,12 @@ public:
         return std::make_unique<NetSession>(device_, opened_, trials);
     }
 
+    void run_model(const ModelCall& call, const TakeOutput& take) override {
+        CaseNet net(device_, call);
+        net.forward();
+        for (const Tensor& output : net.outputs()) take(output);
+    }
+
     bool shares(const Case& item) const override {
         // The importer treats lower ranks specially, and often refuses them.
         const auto is_matrix = [](const Operand& operand) { return operand.shape.size() >= 2; };

@@ -41,6 +41,7 @@ int ov_core_create(void** core);
 void ov_core_free(void* core);
 int ov_core_get_property(void* core, const char* device, const char* key, char** value);
 int ov_core_read_model_from_memory_buffer(void* core, const char* bytes, size_t size, void* weights, void** model);
+int ov_core_read_model(void* core, const char* file, const char* weights, void** model);
 int ov_core_compile_model(void* core, void* model, const char* device, size_t strings, void** compiled, ...);
 
 void ov_model_free(void* model);

@@ -74,10 +74,9 @@ TypeCodes learn_type_codes(void* core) {
 
 class RequestSession : public Session {
 public:
-    RequestSession(void* core, const std::string& device, const TypeCodes& codes, std::span<const Trial> trials)
+    RequestSession(void* core, const std::string& device, const TypeCodes& codes, const Handle& model,
+                   const std::string& threads)
         : codes_(codes) {
-        const Handle model = read_model(core, onnx_model(trials));
-        const std::string threads(trials.front().item->key("threads"));
         // Without the hint, a processor that has bf16 computes some f32 nodes in it. Only the CPU takes a thread count.
         compiled_ = made(ov_compiled_model_free, [&](void** out) {
             return ov_core_compile_model(core, model.get(), device.c_str(), device == "CPU" ? 8 : 4, out,
@@ -105,6 +104,12 @@ public:
             outputs.push_back(fetch(std::string(output_name) + name_suffix(i, trials.size())));
         if (kernels_.empty()) read_kernels(trials);
         return outputs;
+    }
+
+    void run_once(const ModelCall& call, const TakeOutput& take) {
+        for (const auto& [name, tensor] : call.inputs) feed(name, tensor);
+        check(ov_infer_request_infer(request_.get()));
+        for (const std::string& name : call.outputs) take(fetch(name));
     }
 
     void run_again(std::span<const Trial> /*trials*/) override { check(ov_infer_request_infer(request_.get())); }
@@ -201,7 +206,15 @@ public:
 
     std::unique_ptr<Session> load(std::span<const Trial> trials) override {
         for (const Trial& trial : trials) require_onnx_types(*trial.item);
-        return std::make_unique<RequestSession>(core_.get(), device_, codes_, trials);
+        return std::make_unique<RequestSession>(core_.get(), device_, codes_,
+                                                read_model(core_.get(), onnx_model(trials)),
+                                                std::string(trials.front().item->key("threads")));
+    }
+
+    void run_model(const ModelCall& call, const TakeOutput& take) override {
+        const Handle model = made(
+            ov_model_free, [&](void** out) { return ov_core_read_model(core_.get(), call.file.c_str(), "", out); });
+        RequestSession(core_.get(), device_, codes_, model, "1").run_once(call, take);
     }
 
 private:

@@ -18,13 +18,16 @@ constexpr int journal_descriptor = 4;
 constexpr std::string_view wrapped_variable = "BCAST_WRAPPED";
 
 /// Changes with the layout of requests and records. A worker that bcast cannot understand would seem to crash.
-constexpr std::string_view protocol_version = "2";
+constexpr std::string_view protocol_version = "3";
 
 /// One byte on the socket. The worker answers each with the wait status of the process that carried it out.
-enum class Command : char { describe = 'd', identify = 'i', check = 'c', time = 't', warm_up = 'w' };
+enum class Command : char { describe = 'd', identify = 'i', check = 'c', time = 't', run_model = 'm', warm_up = 'w' };
 
 /// A case that every engine can run.
 constexpr std::string_view warm_up_case = "add/f32/2x3/2x3";
+
+/// The device on which an optimiser's worker leaves models as they are.
+constexpr std::string_view untouched_device = "untouched";
 
 /// Begins a line of the reply that reports a fault of the worker itself.
 constexpr std::string_view fault_mark = "fault\t";

@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "support/error.hpp"
+#include "support/shell.hpp"
 #include "support/text.hpp"
 
 namespace bcast {
@@ -21,18 +22,67 @@ Target parse_target(std::string_view line, const Path& folder) {
             static_cast<size_t>(*min_rank),
             fields.size() > 3 ? std::string(fields[3]) : "",
             fields.size() > 4 && fields[4] == "gpu",
-            folder / worker_file};
+            folder / worker_file,
+            fields.size() > 5 ? static_cast<int>(parse_integer(fields[5]).value_or(0)) : 0,
+            fields.size() > 6 && fields[6] == "optimiser"};
+}
+
+std::vector<std::string> command_of(const Adapter& adapter) {
+    return {adapter.python, (adapter.host / "host.py").string(), adapter.library.string(), adapter.file.string(),
+            adapter.argument};
 }
 
 }  // namespace
+
+std::vector<std::string> Target::command() const {
+    return adapter ? command_of(*adapter) : std::vector{worker.string()};
+}
+
+std::vector<std::string> Target::environment() const {
+    const Path file = worker.parent_path() / "environment.txt";
+    const std::string text = !adapter && exists(file) ? read_text(file) : "";
+    std::vector<std::string> variables;
+    for (const std::string_view line : lines_of(text)) {
+        if (!line.empty()) variables.emplace_back(line);
+    }
+    return variables;
+}
+
+std::vector<Target> targets_of(const Adapter& adapter) {
+    constexpr double longest_import_seconds = 300;
+    constexpr int lacks_package = 77;
+    const ScratchFolder scratch;
+    const Path manifest = scratch.path() / manifest_file;
+    const Path complaint = scratch.path() / "complaint.txt";
+    if (run_shell("command -v " + shell_word(adapter.python), longest_import_seconds).status != 0)
+        throw InputError(fmt::format("there is no interpreter {}; name one with --python", adapter.python));
+    const ShellResult run = run_shell(fmt::format("BCAST_COMPLAINT={} {} --manifest {}", shell_word(complaint.string()),
+                                                  shell_words(command_of(adapter)), shell_word(manifest.string())),
+                                      longest_import_seconds);
+    if (exists(complaint)) {
+        const std::string message = read_text(complaint);
+        if (run.status == lacks_package) throw Unavailable(message);
+        throw InputError(message);
+    }
+    if (!exists(manifest)) {
+        const auto lines = lines_of(trim(run.output));
+        throw InputError(fmt::format("{} ended with status {} while it loaded {}{}", adapter.python, run.status,
+                                     adapter.file.string(), lines.empty() ? "" : ": " + one_line(lines.back(), 300)));
+    }
+    const std::string text = read_text(manifest);
+    std::vector<Target> targets;
+    for (const std::string_view line : lines_of(text))
+        targets.emplace_back(parse_target(line, adapter.host)).adapter = adapter;
+    return targets;
+}
 
 std::string manifest_text(const Runner& runner, std::string_view label) {
     std::string text;
     for (const DeviceEntry& device : runner.devices()) {
         const TargetName name{runner.engine, {}, runner.version, std::string(label), device.name};
-        text += fmt::format("{}\t{}\t{}\t{}\t{}\n", TargetName::parse(name.text()).text(),
+        text += fmt::format("{}\t{}\t{}\t{}\t{}\t{}\t{}\n", TargetName::parse(name.text()).text(),
                             static_cast<int>(device.overhead), runner.min_rank, one_line(device.why_absent, 200),
-                            device.is_gpu ? "gpu" : "");
+                            device.is_gpu ? "gpu" : "", device.compile_seconds, runner.is_optimiser ? "optimiser" : "");
     }
     return text;
 }
@@ -73,6 +123,11 @@ const Target& target_named(const std::vector<Target>& targets, std::string_view 
         all.push_back(target.name.text());
         if (lower(all.back()) == lower(name)) return target;
         if (lower(all.back()).starts_with(lower(name))) begun.push_back(all.back());
+    }
+    for (const Target& target : targets) {
+        // A shipped adapter's label only keeps its results apart from those of a native runner.
+        const TargetName unlabelled{target.name.engine, {}, target.name.version, "", target.name.device};
+        if (target.adapter && lower(unlabelled.text()) == lower(name)) return target;
     }
     if (begun.empty()) throw unknown_name("target", name, all);
     if (begun.size() > 1)

@@ -6,6 +6,16 @@
 
 namespace bcast {
 
+/// A Python file that stands for an engine, and what runs it.
+struct Adapter {
+    Path file;
+    std::string argument;  ///< What followed a shipped adapter's name and a colon.
+    std::string python;
+    Path host;             ///< The folder of bcast's own Python files.
+    Path library;          ///< The worker, as a library for Python to load.
+    std::string as_typed;  ///< The options that name it, as shell words.
+};
+
 /// A device of one build of an engine.
 struct Target {
     TargetName name;
@@ -14,6 +24,14 @@ struct Target {
     std::string why_absent;
     bool is_gpu = false;
     Path worker;
+    int compile_seconds = 0;
+    bool is_optimiser = false;
+    std::optional<Adapter> adapter = {};
+
+    /// What starts its worker, but for the worker's own arguments.
+    std::vector<std::string> command() const;
+    /// NAME=VALUE for each variable that its engine needs.
+    std::vector<std::string> environment() const;
 };
 
 /// A worker's folder holds these two. The manifest is written when the worker is built, so that listing targets does
@@ -25,6 +43,9 @@ constexpr std::string_view manifest_file = "targets.txt";
 constexpr std::string_view replay_file = "bcast-replay";
 
 std::string manifest_text(const Runner& runner, std::string_view label);
+
+/// Asks the adapter. Throws InputError if it is at fault, and Unavailable if a package is missing.
+std::vector<Target> targets_of(const Adapter& adapter);
 
 /// The targets of the workers in the subfolders of `folders`, oldest release first.
 std::vector<Target> find_targets(const std::vector<Path>& folders);

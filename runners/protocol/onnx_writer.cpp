@@ -1,5 +1,7 @@
 #include "runners/protocol/onnx_writer.hpp"
 
+#include <cstring>
+#include <protozero/pbf_reader.hpp>
 #include <protozero/pbf_writer.hpp>
 
 #include "runners/engine.hpp"
@@ -164,6 +166,20 @@ std::string onnx_tensor(std::string_view name, const Tensor& tensor) {
     Writer writer(bytes);
     write_tensor(writer, name, tensor);
     return bytes;
+}
+
+NamedTensor parse_onnx_tensor(std::string_view bytes) {
+    protozero::pbf_reader reader(bytes.data(), bytes.size());
+    Shape shape;
+    while (reader.next() && reader.tag() == tensor_field::dims) shape.push_back(reader.get_int64());
+    const TypeInfo* type = find_onnx_type(reader.get_int32());
+    std::string name = reader.next() ? reader.get_string() : "";
+    const protozero::data_view data = reader.next() ? reader.get_view() : protozero::data_view();
+    if (type == nullptr || static_cast<int64_t>(data.size()) != element_count(shape) * type->bytes)
+        throw std::runtime_error("a tensor's data does not fit its shape");
+    const Tensor tensor = Tensor::allocate(type->type, std::move(shape));
+    std::memcpy(tensor.data.get(), data.data(), data.size());
+    return {std::move(name), tensor};
 }
 
 }  // namespace bcast

@@ -19,4 +19,7 @@ std::string onnx_model(std::span<const Trial> trials);
 /// A serialised TensorProto, whose raw data comes last.
 std::string onnx_tensor(std::string_view name, const Tensor& tensor);
 
+/// Reads back what `onnx_tensor` wrote.
+NamedTensor parse_onnx_tensor(std::string_view bytes);
+
 }  // namespace bcast

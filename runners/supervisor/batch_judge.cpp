@@ -38,12 +38,36 @@ JudgedBatch unsettled(const Observation& seen) {
 
 }  // namespace
 
-BatchJudge::BatchJudge(const Target& target, WorkerOptions options, bool isolate)
+BatchJudge::BatchJudge(const Target& target, const WorkerOptions& options, bool isolate)
     : wrapped_(!options.wrap.empty()),
-      worker_(target, std::move(options)),
+      worker_(target, options),
       overhead_(target.overhead),
       min_rank_(target.min_rank),
-      isolate_(isolate) {}
+      isolate_(isolate),
+      untouched_target_(target) {
+    untouched_target_.name.device = untouched_device;
+    if (std::exchange(untouched_target_.is_optimiser, false))
+        untouched_ = std::make_unique<BatchJudge>(untouched_target_, options, isolate);
+}
+
+/// What the runtime does wrong by itself is no fault of the optimiser's.
+void BatchJudge::excuse_optimiser(const Batch& batch, std::vector<std::optional<Outcome>>& verdicts) {
+    Batch failing{{}, batch.largest_bytes, false};
+    std::vector<size_t> positions;
+    for (size_t i = 0; untouched_ && i < verdicts.size(); ++i) {
+        if (!verdicts[i] || !is_failure(verdicts[i]->status)) continue;
+        failing.ids.push_back(batch.ids[i]);
+        positions.push_back(i);
+    }
+    if (positions.empty()) return;
+    const std::vector<std::optional<Outcome>> own = untouched_->judge(failing).verdicts;
+    for (size_t i = 0; i < own.size(); ++i) {
+        if (!own[i]) throw Interrupted();
+        if (own[i]->status != Status::pass)
+            verdicts[positions[i]] = {Status::not_applicable,
+                                      "the runtime fails the untouched model: " + own[i]->detail};
+    }
+}
 
 Outcome BatchJudge::alone(const std::string& id) {
     const Attempt attempt = worker_.attempt(std::array{Order{id}}, bytes_);
@@ -152,6 +176,7 @@ JudgedBatch BatchJudge::judge(const Batch& batch) {
             if (!lone && !had_process && is_right(verdicts[i].status)) judged.only_shared.push_back(i);
         }
         judged.verdicts.assign(std::make_move_iterator(verdicts.begin()), std::make_move_iterator(verdicts.end()));
+        excuse_optimiser(batch, judged.verdicts);
         return judged;
     } catch (const Interrupted&) {
         return unsettled(seen);
@@ -166,6 +191,7 @@ std::vector<std::optional<Outcome>> BatchJudge::glance(const Batch& batch) {
     std::vector<std::optional<Outcome>> outcomes(batch.ids.size());
     for (size_t i = 0; i < outcomes.size() && seen.cases[i].alone; ++i)
         add_cause_from_message(outcomes[i].emplace(with_refusal_judged(batch.ids[i], seen.cases[i].alone->outcome)));
+    excuse_optimiser(batch, outcomes);
     return outcomes;
 }
 

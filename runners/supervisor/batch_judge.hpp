@@ -25,7 +25,7 @@ struct JudgedBatch {
 class BatchJudge {
 public:
     /// With `isolate`, each case gets a net and a process of its own.
-    BatchJudge(const Target& target, WorkerOptions options, bool isolate);
+    BatchJudge(const Target& target, const WorkerOptions& options, bool isolate);
 
     Description identify() { return worker_.identify(); }
 
@@ -44,6 +44,7 @@ private:
     Outcome with_refusal_judged(const std::string& id, Outcome outcome);
     std::vector<Outcome> own_outcomes(const Observation& seen);
     void trace_the_rest(const Observation& seen, const std::vector<Outcome>& own, std::vector<Outcome>& verdicts);
+    void excuse_optimiser(const Batch& batch, std::vector<std::optional<Outcome>>& verdicts);
 
     bool wrapped_;
     WorkerProcess worker_;
@@ -52,6 +53,8 @@ private:
     bool isolate_;
     int64_t bytes_ = 0;
     std::map<std::string, bool> controls_;
+    Target untouched_target_;
+    std::unique_ptr<BatchJudge> untouched_;  ///< For an optimiser: the runtime that judges it, by itself.
 };
 
 }  // namespace bcast

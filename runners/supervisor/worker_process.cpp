@@ -100,8 +100,10 @@ void WorkerProcess::start() {
     posix_spawnattr_setflags(&attributes, POSIX_SPAWN_SETPGROUP);
 
     std::vector<std::string> command = options_.wrap;
-    command.insert(command.end(), {target_.worker.string(), "--device", target_.name.device});
+    for (const std::string& word : target_.command()) command.push_back(word);
+    command.insert(command.end(), {"--device", target_.name.device});
     std::vector<std::string> environment = worker_environment();
+    for (const std::string& variable : target_.environment()) environment.push_back(variable);
     if (!options_.wrap.empty()) environment.push_back(std::string(wrapped_variable) + "=1");
     const int error = posix_spawnp(&pid_, command[0].c_str(), &actions, &attributes, pointers_to(command).data(),
                                    pointers_to(environment).data());
@@ -148,6 +150,7 @@ Outcome WorkerProcess::crash_from(int wait_status) const {
 Attempt WorkerProcess::carry_out(Command command, Seconds time_limit) {
     const bool fresh = pid_ == 0;
     if (fresh) start();
+    time_limit += Seconds(target_.compile_seconds);
     recent_output_.clear();
     size_t replied = 0;
     send(socket_.get(), &command, 1, MSG_NOSIGNAL);
@@ -216,7 +219,7 @@ Description WorkerProcess::description_by(Command command) {
     // Once it has described itself, a death belongs to the nets that followed, and the run will meet it again.
     if (attempt.death && (!version || command == Command::describe)) throw fail(attempt.death->detail);
     if (!version) throw fail("it does not speak this bcast's protocol; build it again");
-    if (version != target_.name.version)
+    if (version != target_.name.version && version != target_.name.version + "+" + target_.name.label)
         throw fail(fmt::format("its library is now version {}; build it again", *version));
     return description;
 }
@@ -246,7 +249,7 @@ Attempt WorkerProcess::attempt(std::span<const Order> orders, int64_t bytes, Com
     } catch (const Unavailable& error) {
         throw WorkerError(fmt::format("{} was lost during the run: {}", target_.name.text(), error.what()));
     }
-    if (attempts_++ == 0 && target_.overhead == Overhead::none) warm_up();
+    if (attempts_++ == 0 && target_.overhead == Overhead::none && command != Command::run_model) warm_up();
     journal_.begin(orders);
     const int64_t kills_before = bytes >= large_bytes ? out_of_memory_kills() : INT64_MAX;
     Attempt attempt =

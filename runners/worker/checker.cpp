@@ -16,10 +16,6 @@
 namespace bcast {
 namespace {
 
-/// Keys that the graph and its data express, so that an engine need not know of them.
-constexpr std::array<std::string_view, 10> graph_keys{"after", "axes",  "beyond", "chain",   "constants",
-                                                      "fill",  "quant", "runs",   "special", "then"};
-
 /// A net ended without outputs to judge.
 struct NoOutput {
     Outcome outcome;
@@ -167,8 +163,7 @@ Checked watched(Engine& engine, const Case& item, Run run_net) {
 std::string why_not_applicable(const Engine& engine, const Case& item) {
     const auto& known = engine.traits.keys;
     for (const auto& [key, value] : item.keys) {
-        if (std::find(graph_keys.begin(), graph_keys.end(), key) == graph_keys.end() &&
-            std::find(known.begin(), known.end(), key) == known.end())
+        if (!is_graph_key(key) && std::find(known.begin(), known.end(), key) == known.end())
             return fmt::format("this engine has nothing like {}={}", key, value);
     }
     return std::string(why_undefined(item));
@@ -191,6 +186,21 @@ Checked check_together(Engine& engine, std::span<const TrialSeries* const> membe
         if (is_right(outcomes[i].status)) take(i, outcomes[i]);
     }
     return whole;
+}
+
+Outcome try_model(Engine& engine, const ModelCall& call, const TakeOutput& take) {
+    try {
+        engine.run_model(call, take);
+    } catch (const NotApplicable& error) {
+        return {Status::not_applicable, error.what()};
+    } catch (const Unsupported& error) {
+        return {Status::unsupported, error.what()};
+    } catch (const BadOutput& error) {
+        return {error.status, error.what()};
+    } catch (const Refused& error) {
+        return {Status::runtime_error, error.what()};
+    }
+    return take_overrun() ? Outcome{Status::unstable, "wrote outside a buffer"} : Outcome();
 }
 
 }  // namespace bcast

@@ -23,4 +23,7 @@ Checked check_alone(Engine& engine, const TrialSeries& series);
 Checked check_together(Engine& engine, std::span<const TrialSeries* const> members,
                        const std::function<void(size_t member, const Outcome&)>& take);
 
+/// Runs a user's model. `pass` says only that the engine gave its outputs.
+Outcome try_model(Engine& engine, const ModelCall& call, const TakeOutput& take);
+
 }  // namespace bcast

@@ -13,6 +13,7 @@
 #include <fstream>
 
 #include "runners/protocol/manifest.hpp"
+#include "runners/protocol/model_call.hpp"
 #include "runners/worker/bare_loop.hpp"
 #include "runners/worker/checker.hpp"
 #include "runners/worker/fingerprint.hpp"
@@ -23,6 +24,10 @@
 
 namespace bcast {
 namespace {
+
+bool has_other_threads() {
+    return std::distance(std::filesystem::directory_iterator("/proc/self/task"), {}) > 1;
+}
 
 class ForkServer {
 public:
@@ -42,9 +47,12 @@ private:
         return *engine_;
     }
 
-    /// Pays once for what engines set up on first use.
+    void run_warm_up_case() { check_alone(engine(), TrialSeries(parse_case(warm_up_case), warm_up_case)); }
+
+    /// Pays once for what engines set up on first use, unless a child shows that threads stay: they would not survive
+    /// a fork.
     int warm_up() {
-        check_alone(engine(), TrialSeries(parse_case(warm_up_case), warm_up_case));
+        if (carry_out_in_child(Command::warm_up) == 0) run_warm_up_case();
         try {
             throw std::runtime_error("the first throw builds the unwinder's tables");
         } catch (const std::runtime_error&) {
@@ -52,8 +60,18 @@ private:
         }
     }
 
+    void run_model() {
+        const Path folder = journal_.take_orders().at(0).id;
+        const ModelCall call = read_call(folder);
+        size_t position = 0;
+        journal_.begin_net({&position, 1});
+        journal_.record(0,
+                        try_model(engine(), call, [&](const Tensor& each) { write_output(folder, position++, each); }));
+    }
+
     void append_fingerprint() {
-        journal_.append(fmt::format("{}\t{:016x}\n", fingerprint_entry, fingerprint_of_loaded_code()));
+        journal_.append(
+            fmt::format("{}\t{:016x}\n", fingerprint_entry, fingerprint_of_loaded_code() + engine().fingerprint()));
     }
 
     void describe(bool with_plugins) {
@@ -85,6 +103,8 @@ private:
             if (command == Command::describe || command == Command::identify) describe(command == Command::identify);
             if (command == Command::check) check_request(engine(), runner_.min_rank, journal_);
             if (command == Command::time) time_batch(engine(), runner_.min_rank, journal_);
+            if (command == Command::run_model) run_model();
+            if (command == Command::warm_up) run_warm_up_case(), _exit(has_other_threads() ? 1 : 0);
         } catch (const std::exception& error) {
             // The engine's own exceptions never get here, so no case may be blamed.
             journal_.append(fmt::format("{}{}\n", fault_mark, one_line(error.what(), 400)));

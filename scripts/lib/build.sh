@@ -57,5 +57,6 @@ build_for_development() {
     names=$(OpenCV_DIR="" register_default_engines) || exit
     mapfile -t workers <<<"$names"
     register_test_engines
+    link_adapter_pythons
     build_with_workers "${workers[@]}"
 }

@@ -5,7 +5,8 @@ engine_names() {
     (cd "$root/runners" && dirname ./*/CMakeLists.txt | cut -c3- | xargs)
 }
 
-# fetch_release ENGINE VERSION: prints the prefix. Each line of packages.txt is one way to get a release.
+# fetch_release ENGINE VERSION: prints the prefix. Each line of packages.txt is one way to get a release, and
+# complete-VERSION.sh adds what conda-forge lacks.
 fetch_release() {
     local prefix=$cache/engines/$1-$2 line packages log=""
     if [[ ! -e $prefix/conda-meta/history ]]; then
@@ -18,6 +19,14 @@ fetch_release() {
             log=$(conda_create "$prefix" "${packages[@]}" 2>&1 </dev/null) && break
         done <"$root/runners/$1/packages.txt"
         [[ -e $prefix/conda-meta/history ]] || fail "cannot get $1 $2 from conda-forge${log:+: $log}"
+        if [[ -e $root/runners/$1/complete-$2.sh ]]; then
+            # shellcheck source=runners/onnxruntime/complete-1.31.1.sh
+            source "$root/runners/$1/complete-$2.sh"
+            # It counts as installed only once it is complete.
+            mv "$prefix/conda-meta/history" "$prefix/history"
+            complete_release "$prefix" >&2 || fail "cannot complete $1 $2"
+            mv "$prefix/history" "$prefix/conda-meta/history"
+        fi
     fi
     echo "$prefix"
 }
@@ -71,7 +80,7 @@ register_test_engines() {
     install_packages libopencv-dnn-dev mesa-vulkan-drivers ocl-icd-libopencl1 pocl-opencl-icd
     register "$build/test-engines" opencv /usr >/dev/null
     conda_tool >/dev/null || return 0
-    for release in opencv:{4.7.0,4.8.1,4.9.0,4.10.0,4.11.0,4.12.0} ggml:0.12.0 openvino:2026.2.1; do
+    for release in opencv:{4.7.0,4.8.1,4.9.0,4.10.0,4.11.0,4.12.0} ggml:0.12.0 onnxruntime:1.31.1 openvino:2026.2.1; do
         prefix=$(fetch_release "${release%:*}" "${release#*:}") || exit
         register "$build/test-engines" "${release%:*}" "$prefix" >/dev/null
     done

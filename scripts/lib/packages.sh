@@ -37,6 +37,19 @@ conda_create() {
         { rm -rf "$prefix"; return 1; }
 }
 
+# Makes an environment for each shipped adapter, and links it as $build/pythons/NAME.
+link_adapter_pythons() {
+    local name packages prefix
+    conda_tool >/dev/null || return 0
+    mkdir -p "$build/pythons"
+    while read -r name packages; do
+        prefix=$cache/tools/$name-$(md5sum <<<"$packages" | cut -c1-8)
+        read -ra packages <<<"$packages"
+        [[ -e $prefix/conda-meta/history ]] || conda_create "$prefix" "${packages[@]}" </dev/null >&2 || exit
+        ln -sfn "$prefix" "$build/pythons/$name"
+    done <"$root/scripts/lib/adapter-packages.txt"
+}
+
 # Prints the folder of a Python with NumPy, ONNX and pytest. conda-forge's has the current ONNX, and the linters.
 python_tools() {
     local prefix=$cache/tools/python

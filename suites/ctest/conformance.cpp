@@ -116,7 +116,8 @@ private:
             const Path workers = target_.worker.parent_path().parent_path();
             FAIL() << summary << "To run those commands: export PATH="
                    << shell_word((options_.installation.prefix / "bin").string()) << ":\"$PATH\""
-                   << (std::filesystem::weakly_canonical(workers) == options_.installation.prefix / "libexec/bcast"
+                   << (target_.adapter || std::filesystem::weakly_canonical(workers) ==
+                                              options_.installation.prefix / "libexec/bcast"
                            ? ""
                            : " BCAST_WORKERS=" + shell_word(workers.string()));
         }
@@ -134,6 +135,7 @@ std::vector<std::string> suites_for(const Target& target, const ConformanceOptio
     const bool slow = target.overhead == Overhead::per_net;
     std::vector<std::string> suites = slow ? options.slow_suites : options.suites;
     if (!suites.empty()) return suites;
+    if (target.is_optimiser) return {"rewrites", "witnesses"};
     suites = slow ? std::vector<std::string>{"smoke", "witnesses"}
                   : std::vector<std::string>{"grid", "grid-onnx", "standard", "witnesses"};
     // A suite that is named after an engine has what only that engine can do.
@@ -148,7 +150,9 @@ ConformanceTest failing_test(const std::string& name, const std::string& message
 }  // namespace
 
 std::vector<ConformanceTest> conformance_tests(const ConformanceOptions& options) {
-    const std::vector<Target> targets = find_targets({options.workers.begin(), options.workers.end()});
+    const std::vector<Target> targets = options.adapter.empty()
+                                            ? find_targets({options.workers.begin(), options.workers.end()})
+                                            : options.installation.adapted;
     std::map<std::vector<std::string>, std::shared_ptr<const Parts>> parts_by_suites;
     std::vector<ConformanceTest> tests;
     for (const Target& target : targets) {

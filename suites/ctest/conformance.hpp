@@ -12,6 +12,8 @@ struct ConformanceOptions {
     std::vector<std::string> suites;       ///< If empty, the grids and standard.
     std::vector<std::string> slow_suites;  ///< For devices that compile each case. If empty, smoke.
     std::vector<std::string> required;     ///< Devices that must be able to run, or "all".
+    std::string adapter = {};              ///< If given, its targets are tested in place of the workers'.
+    std::string python = {};
 };
 
 enum class Stage : uint8_t { start, cases, report };

@@ -59,7 +59,10 @@ int run(int argc, char** argv) {
     app.add_option("--slow-suites", options.slow_suites, "Those for devices that compile each case");
     app.add_option("--require", options.required, "Devices that fail, and are not skipped, if they cannot run; or all");
     app.add_option("--write-ctest", script, "Write the tests as a CTest script and run nothing");
+    app.add_option("--adapter", options.adapter, "An adapter, to test in place of the workers");
+    app.add_option("--python", options.python, "Its interpreter");
     CLI11_PARSE(app, argc, argv);
+    if (!options.adapter.empty()) options.installation.use_adapter(options.adapter, options.python);
 
     const std::vector<ConformanceTest> tests = conformance_tests(options);
     if (!script.empty()) {
