@@ -1,6 +1,7 @@
 """ONNX Runtime's Python package, with a device for each of its providers."""
 
 import os
+import re
 
 import numpy as np
 import onnxruntime as ort
@@ -24,6 +25,12 @@ PROBE = bytes.fromhex(
 )
 
 
+def as_native(error: Exception) -> Exception:
+    """In the C API's words, so that the native runner's expected files fit."""
+    kind = NotImplementedError if isinstance(error, NoKernel) else RuntimeError
+    return kind(re.sub(r"^\[ONNXRuntimeError\] : \d+ : \w+ : ", "", str(error)))
+
+
 def session_for(model: bytes, device: str, device_only: bool) -> ort.InferenceSession:
     options = ort.SessionOptions()
     options.intra_op_num_threads = 1
@@ -33,8 +40,8 @@ def session_for(model: bytes, device: str, device_only: bool) -> ort.InferenceSe
     provider = (PROVIDERS[device], {"use_tf32": "0"} if device == "cuda" else {})
     try:
         session = ort.InferenceSession(model, options, [provider], enable_fallback=False)
-    except NoKernel as error:
-        raise NotImplementedError(error) from None
+    except Exception as error:
+        raise as_native(error) from None
     if PROVIDERS[device] not in session.get_providers():
         raise RuntimeError(f"{PROVIDERS[device]} did not start")
     return session
@@ -64,7 +71,10 @@ class Model:
     def __call__(self, inputs: dict[str, np.ndarray]) -> list[np.ndarray]:
         if any(each.dtype.kind == "V" for each in inputs.values()):
             raise NotImplementedError("the package takes no array of bf16")
-        outputs = self.session.run(None, inputs)
+        try:
+            outputs = self.session.run(None, inputs)
+        except Exception as error:
+            raise as_native(error) from None
         if any(each is None for each in outputs):
             raise RuntimeError("the output has no data")
         return list(outputs)

@@ -56,6 +56,8 @@ def power(base: Tensor, exponent: Tensor) -> Tensor:
 
 
 def conv(x: Tensor, weights: Tensor, bias: Tensor | None = None, *, kernel_shape: Any = None) -> Tensor:
+    if x.ndim > 5:
+        raise NotImplementedError("PyTorch convolves along three axes at most")
     return [functional.conv1d, functional.conv2d, functional.conv3d][x.ndim - 3](x, weights, bias)
 
 
