@@ -72,10 +72,10 @@ if(CMAKE_SYSTEM_PROCESSOR MATCHES "x86_64|AMD64")
 endif()
 
 # No worker links this: the ONNX library's protobuf would clash with an engine's.
-bcast_library(model generators/model)
-target_link_libraries(bcast_model PUBLIC bcast::semantics "${BCAST_ONNX_LIBRARY}" "${BCAST_ONNX_PROTO_LIBRARY}" protobuf::libprotobuf)
+bcast_library(model generators/model workflows/scan)
+target_link_libraries(bcast_model PUBLIC bcast::core "${BCAST_ONNX_LIBRARY}" "${BCAST_ONNX_PROTO_LIBRARY}" protobuf::libprotobuf)
 target_include_directories(bcast_model SYSTEM PRIVATE "${BCAST_PROTOZERO_INCLUDE}")
-target_compile_definitions(bcast_model PRIVATE ONNX_ML=1 ONNX_NAMESPACE=onnx)
+target_compile_definitions(bcast_model PUBLIC ONNX_ML=1 ONNX_NAMESPACE=onnx)
 
 file(GLOB cli_sources CONFIGURE_DEPENDS cli/*.cpp)
 add_executable(bcast ${cli_sources})

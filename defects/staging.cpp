@@ -21,19 +21,23 @@ std::vector<Trial> trials_to_replay(const TrialSeries& series, const Outcome& ou
     return trials;
 }
 
+}  // namespace
+
 Type precision_in(const Description& description) {
     const TypeInfo* precision = find_named(type_table, entry_in(description, precision_entry));
     return precision != nullptr ? precision->type : Type::f64;
 }
 
-}  // namespace
+OutputLimits limits_in(const Description& description) {
+    const std::string words = entry_in(description, limits_entry);
+    return {words.find("f32") != std::string::npos, words.find("2d") != std::string::npos};
+}
 
 Staging::Staging(const std::string& case_id, Outcome failure, size_t min_rank, const Description& description)
     : id(case_id),
       outcome(std::move(failure)),
       series_(as_run(parse_case(case_id), min_rank), case_id, precision_in(description)) {
-    const std::string words = entry_in(description, limits_entry);
-    limits = {words.find("f32") != std::string::npos, words.find("2d") != std::string::npos};
+    limits = limits_in(description);
     trials = trials_to_replay(series_, outcome);
 }
 

@@ -5,6 +5,10 @@
 
 namespace bcast {
 
+/// What a worker's description says of how its engine is judged.
+Type precision_in(const Description& description);
+OutputLimits limits_in(const Description& description);
+
 /// A failing case with its data, for programs that show it without bcast.
 class Staging {
 public:

@@ -11,6 +11,7 @@
 #include "support/error.hpp"
 #include "support/text.hpp"
 #include "workflows/export.hpp"
+#include "workflows/relatives.hpp"
 #include "workflows/run.hpp"
 #include "workflows/stored_defects.hpp"
 
@@ -86,10 +87,8 @@ public:
           options_(options),
           judge_(target_, options.run.worker, true),
           description_(judge_.identify()),
-          baseline_(load_baseline(options.expected, target_.name)) {
-        for (const TargetName& release : releases_in(options.expected, target_.name))
-            releases_.emplace_back(release.version, load_baseline(options.expected, release));
-    }
+          baseline_(load_baseline(options.expected, target_.name)),
+          relatives_(options.expected, target_.name, false) {}
 
     std::string of_case(const Case& asked) {
         const Result result{to_id(asked), failure_of(asked), as_run_text(asked, target_.min_rank),
@@ -151,27 +150,11 @@ private:
         return outcome;
     }
 
-    /// A release is right if it passes the first of the defect's recorded cases.
     ReleasesKnown releases_of(const Defect& defect) const {
-        constexpr size_t most_compared = 20;
-        std::vector<std::string> ids{defect.witness};
-        baseline_.record.for_each([&](const std::string& id, const Recorded& recorded) {
-            if (recorded.defect == defect.id && ids.size() < most_compared) ids.push_back(id);
-        });
+        const auto [bad, right] = relatives_.standing_of(defect, baseline_);
         ReleasesKnown known;
-        for (const auto& [version, baseline] : releases_) {
-            size_t recorded = 0;
-            size_t passed = 0;
-            size_t same = 0;
-            for (const std::string& id : ids) {
-                const Recorded* outcome = baseline.record.find(id);
-                recorded += outcome != nullptr ? 1 : 0;
-                passed += outcome != nullptr && outcome->statuses == only(Status::pass) ? 1 : 0;
-                same += outcome != nullptr && outcome->defect == defect.id ? 1 : 0;
-            }
-            if (same > 0) known.bad.push_back(version);
-            if (recorded > 0 && passed == recorded) known.good.push_back(version);
-        }
+        for (const TargetName& each : bad) known.bad.push_back(each.version);
+        for (const TargetName& each : right) known.good.push_back(each.version);
         return known;
     }
 
@@ -210,7 +193,7 @@ private:
     BatchJudge judge_;
     Description description_;
     Baseline baseline_;
-    std::vector<std::pair<std::string, Baseline>> releases_;
+    Relatives relatives_;
 };
 
 }  // namespace

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "generators/model/broadcasting.hpp"
 #include "semantics/reference.hpp"
 
 namespace bcast {
@@ -21,11 +22,6 @@ Numbers slice(const Numbers& list, int64_t start, int64_t end) {
         return std::clamp<int64_t>(index < 0 ? index + size : index, 0, size);
     };
     return {list.begin() + place(start), list.begin() + std::max(place(start), place(end))};
-}
-
-int64_t integer_attribute(const onnx::NodeProto& node, std::string_view name, int64_t otherwise) {
-    const auto* attribute = attribute_of(node, name);
-    return attribute != nullptr ? attribute->i() : otherwise;
 }
 
 std::optional<Numbers> elementwise_result(const Op& op, const std::vector<Tensor>& operands, const Shape& shape) {
@@ -49,7 +45,9 @@ std::optional<Numbers> result_of(const onnx::NodeProto& node, const Inputs& inpu
         if (!integers || integers->shape.size() > 1) return std::nullopt;
         operands.push_back(std::move(*integers));
     }
-    if (const Op* elementwise = elementwise_op(node)) return elementwise_result(*elementwise, operands, shape);
+    if (const auto found = broadcasting_of(node);
+        found && !found->is_qlinear && found->op != nullptr && found->op->is_elementwise())
+        return elementwise_result(*found->op, operands, shape);
     Numbers first = numbers_of(operands.front());
     if (op == "Identity" || op == "Cast" || op == "Reshape" || op == "Squeeze" || op == "Unsqueeze") return first;
     if (op == "Slice" && operands.size() >= 3 && operands[1].size() == 1 && operands[2].size() == 1 &&
@@ -72,21 +70,6 @@ std::optional<Numbers> result_of(const onnx::NodeProto& node, const Inputs& inpu
 }
 
 }  // namespace
-
-const Op* elementwise_op(const onnx::NodeProto& node) {
-    if (!is_onnx_domain(node.domain())) return nullptr;
-    std::string attribute;
-    if (node.op_type() == "Mod" && integer_attribute(node, "fmod", 0) != 0) attribute = "fmod=1";
-    if (node.op_type() == "BitShift") {
-        const auto* direction = attribute_of(node, "direction");
-        attribute = direction != nullptr && direction->s() == "RIGHT" ? "direction=RIGHT" : "direction=LEFT";
-    }
-    const auto ops = op_table();
-    const auto found = std::find_if(ops.begin(), ops.end(), [&](const Op& op) {
-        return op.is_elementwise() && op.onnx_name == node.op_type() && op.onnx_attribute == attribute;
-    });
-    return found == ops.end() ? nullptr : &*found;
-}
 
 Known constant_of(const onnx::NodeProto& node) {
     if (node.attribute().empty()) return {};

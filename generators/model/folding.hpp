@@ -1,12 +1,8 @@
 #pragma once
 
 #include "generators/model/inference.hpp"
-#include "semantics/op.hpp"
 
 namespace bcast {
-
-/// The op of bcast's that a node is, if any.
-const Op* elementwise_op(const onnx::NodeProto& node);
 
 /// The tensor of a Constant node.
 Known constant_of(const onnx::NodeProto& node);

@@ -3,27 +3,22 @@
 #include <fmt/core.h>
 
 #include <algorithm>
-#include <unordered_map>
 
 #include "generators/model/folding.hpp"
-#include "support/error.hpp"
+#include "generators/model/functions.hpp"
+#include "generators/model/other_ops.hpp"
 
 namespace bcast {
 namespace {
 
-constexpr int deepest_call = 64;
-constexpr size_t most_nodes = 5'000'000;
-
 using Nodes = google::protobuf::RepeatedPtrField<onnx::NodeProto>;
 
-/// The values of one graph or one call of a function.
+/// The values of one graph.
 struct Scope {
     const Scope* outer;
     std::string path;
     int opset;
-    int depth;
-    const onnx::NodeProto* call = nullptr;  ///< Its attributes stand in for the function's references to them.
-    std::unordered_map<std::string, Known> values = {};
+    KnownValues values = {};
     std::unordered_map<std::string, const onnx::ValueInfoProto*> declared = {};
 
     const Known& operator[](const std::string& name) const {
@@ -33,38 +28,13 @@ struct Scope {
     }
 };
 
-template <class Imports>
-int opset_in(const Imports& imports, int otherwise) {
-    for (const auto& each : imports) {
-        if (is_onnx_domain(each.domain())) return static_cast<int>(each.version());
-    }
-    return otherwise;
-}
-
-onnx::NodeProto with_callers_attributes(onnx::NodeProto node, const onnx::NodeProto* call) {
-    for (int i = node.attribute_size(); i-- > 0;) {
-        if (node.attribute(i).ref_attr_name().empty()) continue;
-        const onnx::AttributeProto* given =
-            call != nullptr ? attribute_of(*call, node.attribute(i).ref_attr_name()) : nullptr;
-        // A default of the function's would apply, which older libraries cannot read. A name that no op has stops
-        // inference.
-        const std::string name = given != nullptr ? node.attribute(i).name() : "unresolved";
-        if (given != nullptr) *node.mutable_attribute(i) = *given;
-        node.mutable_attribute(i)->set_name(name);
-    }
-    return node;
-}
-
 class Walk {
 public:
-    Walk(const onnx::ModelProto& model, const Extents& extents, const std::function<void(const VisitedNode&)>& report)
-        : extents_(extents), report_(report) {
-        for (const onnx::FunctionProto& function : model.functions())
-            functions_[{function.domain(), function.name()}] = &function;
-    }
+    Walk(const Extents& extents, const std::function<void(const VisitedNode&)>& report)
+        : extents_(extents), report_(report) {}
 
     /// Returns the graph's outputs. Inputs that `arguments` does not give are as declared.
-    std::vector<Known> graph(const onnx::GraphProto& graph, Scope scope, const std::vector<Known>& arguments) {
+    std::vector<Known> graph(const onnx::GraphProto& graph, Scope& scope, const std::vector<Known>& arguments) {
         for (int i = 0; i < graph.input_size(); ++i) {
             const bool given = i < std::ssize(arguments) && arguments[i].shape;
             scope.values[graph.input(i).name()] =
@@ -102,32 +72,24 @@ private:
     }
 
     void nodes(const Nodes& list, Scope& scope) {
-        if (scope.depth > deepest_call) throw InputError("the model's functions call each other in a circle");
         std::unordered_multimap<std::string_view, const onnx::NodeProto*> readers;
         for (const onnx::NodeProto& node : list) {
             for (const std::string& input : node.input()) readers.emplace(input, &node);
         }
-        for (const onnx::NodeProto& written : list) {
-            if (++nodes_seen_ > most_nodes) throw InputError("the model is past the limit of 5 million nodes");
-            step(with_callers_attributes(written, scope.call), scope);
-        }
+        for (const onnx::NodeProto& node : list) step(node, scope);
         // Afterwards, when the consumers' other operands are known too.
-        for (const onnx::NodeProto& written : list) {
-            const onnx::NodeProto node = with_callers_attributes(written, scope.call);
-            if (elementwise_op(node) == nullptr || node.output().empty()) continue;
+        for (int position = 0; position < list.size(); ++position) {
+            const onnx::NodeProto& node = list[position];
+            const auto broadcasting = broadcasting_of(node);
+            if (!broadcasting) continue;
             const onnx::NodeProto* consumer =
                 readers.count(node.output(0)) == 1 ? readers.find(node.output(0))->second : nullptr;
             const Known* other = consumer != nullptr && consumer->input_size() == 2
                                      ? &scope[consumer->input(consumer->input(0) == node.output(0) ? 1 : 0)]
                                      : nullptr;
-            report_({name_of(node, scope), node, scope.opset, inputs_of(node, scope), consumer, other});
+            report_({scope.path + label_of(node), node, scope.outer == nullptr ? position : -1, scope.opset,
+                     *broadcasting, inputs_of(node, scope), consumer, other});
         }
-    }
-
-    static std::string name_of(const onnx::NodeProto& node, const Scope& scope) {
-        return scope.path + (!node.name().empty() || node.output().empty()
-                                 ? node.name()
-                                 : fmt::format("{} -> {}", node.op_type(), node.output(0)));
     }
 
     static Inputs inputs_of(const onnx::NodeProto& node, const Scope& scope) {
@@ -149,8 +111,7 @@ private:
     }
 
     std::vector<Known> outputs_of(const onnx::NodeProto& node, const Inputs& inputs, const Scope& scope) {
-        if (const auto function = functions_.find({node.domain(), node.op_type()}); function != functions_.end())
-            return call(*function->second, node, inputs, scope);
+        if (auto outputs = infer_other_op(node, inputs)) return std::move(*outputs);
         if (std::any_of(node.attribute().begin(), node.attribute().end(),
                         [](const auto& each) { return each.has_g() || each.graphs_size() > 0; }))
             return control_flow(node, inputs, scope);
@@ -160,20 +121,11 @@ private:
         bool constant = !inputs.empty() && !node.op_type().starts_with("Random");
         for (int i = 0; i < node.input_size(); ++i)
             constant = constant && (node.input(i).empty() || inputs[i]->constant);
-        for (Known& output : outputs) output = {output.type, output.shape, {}, constant, node.op_type()};
+        std::vector<std::string> producers = inputs.empty() ? std::vector<std::string>() : inputs[0]->producers;
+        producers.push_back(node.op_type());
+        if (producers.size() > longest_chain) producers.erase(producers.begin());
+        for (Known& output : outputs) output = {output.type, output.shape, {}, constant, producers};
         if (outputs.size() == 1) fold(node, inputs, outputs[0]);
-        return outputs;
-    }
-
-    std::vector<Known> call(const onnx::FunctionProto& function, const onnx::NodeProto& node, const Inputs& inputs,
-                            const Scope& caller) {
-        Scope scope{nullptr, name_of(node, caller) + " > ", opset_in(function.opset_import(), caller.opset),
-                    caller.depth + 1, &node};
-        for (int i = 0; i < std::min(function.input_size(), node.input_size()); ++i)
-            scope.values[function.input(i)] = *inputs[i];
-        nodes(function.node(), scope);
-        std::vector<Known> outputs;
-        for (const std::string& output : function.output()) outputs.push_back(scope[output]);
         return outputs;
     }
 
@@ -205,8 +157,7 @@ private:
         const std::vector<Known> arguments = arguments_of(node, inputs);
         std::vector<std::vector<Known>> results;
         for (const onnx::AttributeProto& attribute : node.attribute()) {
-            const Scope scope{&outer, fmt::format("{} > {} > ", name_of(node, outer), attribute.name()), outer.opset,
-                              outer.depth + 1, outer.call};
+            Scope scope{&outer, fmt::format("{}{} > {} > ", outer.path, label_of(node), attribute.name()), outer.opset};
             if (attribute.has_g()) results.push_back(graph(attribute.g(), scope, arguments));
             for (const onnx::GraphProto& each : attribute.graphs()) graph(each, scope, {});
         }
@@ -233,8 +184,6 @@ private:
 
     const Extents& extents_;
     const std::function<void(const VisitedNode&)>& report_;
-    std::map<std::pair<std::string, std::string>, const onnx::FunctionProto*> functions_;
-    size_t nodes_seen_ = 0;
 };
 
 }  // namespace
@@ -246,10 +195,18 @@ std::string symbol_of(const onnx::ValueInfoProto& input, int axis) {
                                                              : dim.dim_param();
 }
 
-void walk_model(const onnx::ModelProto& model, const Extents& extents,
-                const std::function<void(const VisitedNode&)>& report) {
-    Walk(model, extents, report)
-        .graph(model.graph(), {nullptr, "", opset_in(model.opset_import(), newest_known_opset()), 0}, {});
+int opset_of(const onnx::ModelProto& model) {
+    for (const auto& each : model.opset_import()) {
+        if (is_onnx_domain(each.domain())) return static_cast<int>(each.version());
+    }
+    return newest_known_opset();
+}
+
+KnownValues walk_model(const onnx::ModelProto& model, const Extents& extents,
+                       const std::function<void(const VisitedNode&)>& report) {
+    Scope scope{nullptr, "", opset_of(model)};
+    Walk(extents, report).graph(model.graph(), scope, {});
+    return std::move(scope.values);
 }
 
 }  // namespace bcast

@@ -96,16 +96,8 @@ Known known_from(const onnx::TypeProto::Tensor& type) {
 
 Known known_from(const onnx::TensorProto& tensor) {
     Known value{tensor.data_type(), checked({tensor.dims().begin(), tensor.dims().end()}), {}, true};
-    const TypeInfo* type = find_onnx_type(value.type);
-    if (type == nullptr || !value.shape || element_count(*value.shape) > largest_folded ||
-        tensor.data_location() == onnx::TensorProto::EXTERNAL)
-        return value;
     // The library trusts the length of the data.
-    const int64_t stored =
-        tensor.has_raw_data()
-            ? std::ssize(tensor.raw_data())
-            : int64_t{type->bytes} * (tensor.int64_data_size() + tensor.int32_data_size() + tensor.float_data_size());
-    if (stored == element_count(*value.shape) * type->bytes) value.data = tensor;
+    if (value.shape && element_count(*value.shape) <= largest_folded && tensor_of(tensor)) value.data = tensor;
     return value;
 }
 
@@ -115,16 +107,41 @@ const onnx::AttributeProto* attribute_of(const onnx::NodeProto& node, std::strin
     return found == node.attribute().end() ? nullptr : &*found;
 }
 
+int64_t integer_attribute(const onnx::NodeProto& node, std::string_view name, int64_t otherwise) {
+    const auto* attribute = attribute_of(node, name);
+    return attribute != nullptr ? attribute->i() : otherwise;
+}
+
+double real_attribute(const onnx::NodeProto& node, std::string_view name, double otherwise) {
+    const auto* attribute = attribute_of(node, name);
+    return attribute != nullptr ? attribute->f() : otherwise;
+}
+
+std::optional<Tensor> tensor_of(const onnx::TensorProto& data) {
+    const TypeInfo* type = find_onnx_type(data.data_type());
+    const auto shape = checked({data.dims().begin(), data.dims().end()});
+    if (type == nullptr || !shape) return std::nullopt;
+    // Each listed number has an element in its low bytes, whatever the type of the list.
+    const auto from = [&](const auto* first, int64_t count, int64_t stride) -> std::optional<Tensor> {
+        if (count != element_count(*shape) || stride < type->bytes) return std::nullopt;
+        const Tensor tensor = Tensor::allocate(type->type, *shape);
+        const int64_t piece = stride == type->bytes ? count * stride : type->bytes;
+        for (int64_t i = 0; i * piece < count * type->bytes; ++i)
+            std::memcpy(tensor.data.get() + i * piece, reinterpret_cast<const char*>(first) + i * stride, piece);
+        return tensor;
+    };
+    const auto from_list = [&](const auto& list) { return from(list.data(), list.size(), sizeof *list.data()); };
+    return data.has_raw_data() ? from(data.raw_data().data(), std::ssize(data.raw_data()) / type->bytes, type->bytes)
+           : type->type == Type::f32    ? from_list(data.float_data())
+           : type->type == Type::f64    ? from_list(data.double_data())
+           : type->type == Type::i64    ? from_list(data.int64_data())
+           : data.uint64_data().empty() ? from_list(data.int32_data())
+                                        : from_list(data.uint64_data());
+}
+
 std::optional<Tensor> integers_of(const Known& value) {
-    if (!value.data || is_float(find_onnx_type(value.type)->type)) return std::nullopt;
-    const onnx::TensorProto& data = *value.data;
-    const Tensor tensor =
-        Tensor::allocate(data.has_raw_data() ? find_onnx_type(value.type)->type : Type::i64, *value.shape);
-    if (data.has_raw_data()) std::memcpy(tensor.data.get(), data.raw_data().data(), data.raw_data().size());
-    for (int i = 0; !data.has_raw_data() && i < data.int64_data_size(); ++i)
-        tensor.set(i, static_cast<Number>(data.int64_data(i)));
-    for (int i = 0; !data.has_raw_data() && i < data.int32_data_size(); ++i) tensor.set(i, data.int32_data(i));
-    return tensor.converted(Type::i64);
+    const auto tensor = value.data ? tensor_of(*value.data) : std::nullopt;
+    return tensor && !is_float(tensor->type) ? std::optional(tensor->converted(Type::i64)) : std::nullopt;
 }
 
 Known constant_from(const Tensor& integers, int type) {

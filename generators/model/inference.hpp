@@ -22,7 +22,7 @@ struct Known {
     std::optional<Shape> shape = {};
     std::optional<onnx::TensorProto> data = {};  ///< Of a small constant.
     bool constant = false;
-    std::string producer = {};  ///< The op that computes it.
+    std::vector<std::string> producers = {};  ///< The last few ops that lead to it, each by its first input.
 };
 
 using Inputs = std::vector<const Known*>;
@@ -31,6 +31,12 @@ using Inputs = std::vector<const Known*>;
 Known known_from(const onnx::TensorProto& tensor);
 
 const onnx::AttributeProto* attribute_of(const onnx::NodeProto& node, std::string_view name);
+
+int64_t integer_attribute(const onnx::NodeProto& node, std::string_view name, int64_t otherwise);
+double real_attribute(const onnx::NodeProto& node, std::string_view name, double otherwise);
+
+/// The data that a tensor holds itself, if it is of a type that bcast has and of the right length.
+std::optional<Tensor> tensor_of(const onnx::TensorProto& data);
 
 /// Gives the data of an integer or bool constant as i64.
 std::optional<Tensor> integers_of(const Known& value);

@@ -3,11 +3,8 @@
 #include <fmt/core.h>
 
 #include <algorithm>
-#include <set>
 
-#include "generators/model/folding.hpp"
 #include "generators/model/graph_walk.hpp"
-#include "generators/model/model_file.hpp"
 #include "semantics/case_id.hpp"
 #include "semantics/well_formed.hpp"
 #include "support/error.hpp"
@@ -19,18 +16,18 @@ namespace {
 /// A case's Conv or MatMul has square weights.
 constexpr int64_t most_channels = 4096;
 
-// The larger guesses: a small batch, and a size that five halvings of an image leave whole.
-constexpr int64_t larger_batch = 2;
-constexpr int64_t larger_extent = 64;
+/// What a product broadcasts are its other axes, and the reference is slow on large matrices.
+constexpr int64_t most_rows = 33;
 
 Operand operand_of(const VisitedNode& visited, const Op& op, size_t position) {
-    const Known& value = *visited.inputs[position];
+    const Known& value = *visited.inputs[visited.broadcasting.positions[position]];
     const char letter = operand_letter(position);
     if (!value.shape) throw InputError(fmt::format("the shape of operand {} cannot be inferred", letter));
     const TypeInfo* type = find_onnx_type(value.type);
     if (type == nullptr)
         throw InputError(fmt::format("operand {} has ONNX type {}, which bcast lacks", letter, value.type));
     Operand operand{value.constant ? Source::constant : Source::input, type->type, *value.shape};
+    if (visited.broadcasting.is_qlinear) operand.type = type->type == Type::i8 ? Type::qi8 : Type::qu8;
     if (op.form != Form::stretch || position == 0) return operand;
     const auto extents = integers_of(value);
     if (!extents) throw InputError("the target shape is only known at run time");
@@ -47,23 +44,33 @@ void try_to(Case& item, Change change) {
     if (flaw_of(changed).empty() && why_undefined(changed).empty()) item = std::move(changed);
 }
 
-void add_producers(Case& item, const VisitedNode& visited) {
+const Source* source_for(const std::string& op, const Shape& shape) {
+    static const std::map<std::string, std::string> renamed{{"BatchNormalization", "batchnorm"},
+                                                            {"GlobalAveragePool", "avgpool"}};
+    const bool is_too_wide = (op == "Conv" && extent_from_end(shape, shape.size() - 2) > most_channels) ||
+                             (op == "MatMul" && extent_from_end(shape, 0) > most_channels);
+    const auto sources = source_table();
+    const SourceInfo* found = find_named(sources, renamed.contains(op) ? renamed.at(op) : lower(op));
+    return found == nullptr || is_too_wide || op == "Mean" ? nullptr : &found->source;
+}
+
+/// With `whole_chains`, as many of the nodes before each operand as a case can have. Else only a layer with weights.
+void add_producers(Case& item, const VisitedNode& visited, bool whole_chains) {
     const size_t main = &item.main_operand() - item.operands.data();
+    const auto value = [&](size_t i) { return visited.inputs[visited.broadcasting.positions[i]]; };
     for (size_t i = 0; i < item.operands.size(); ++i) {
-        const Shape shape = item.operands[i].shape;
-        const std::string& producer = visited.inputs[i]->producer;
-        const auto set = [&](Source source) {
-            try_to(item, [&](Case& changed) { changed.operands[i].source = source; });
-        };
         if (item.operands[i].source == Source::constant) continue;
-        if (i > main && visited.inputs[i] == visited.inputs[main])
-            set(Source::same);
-        else if (producer == "Conv" && shape.size() > 1 && shape[1] <= most_channels)
-            set(Source::conv);
-        else if (producer == "MatMul" && extent_from_end(shape, 0) <= most_channels)
-            set(Source::matmul);
-        else if (producer == "BatchNormalization")
-            set(Source::batchnorm);
+        if (i > main && value(i) == value(main)) {
+            try_to(item, [&](Case& changed) { changed.operands[i].source = Source::same; });
+            continue;
+        }
+        Origin origin;
+        for (auto op = value(i)->producers.rbegin(); op != value(i)->producers.rend(); ++op) {
+            const Source* source = source_for(*op, item.operands[i].shape);
+            if (source == nullptr || (!whole_chains && (!origin.empty() || *source > Source::batchnorm))) break;
+            origin.insert(origin.begin(), *source);
+            try_to(item, [&](Case& changed) { changed.operands[i].set_origin(origin); });
+        }
     }
 }
 
@@ -81,91 +88,82 @@ std::string_view after_for(const Case& item, const VisitedNode& visited) {
     return "nothing";
 }
 
-/// Before opset 7 a slope is one number or one for each channel. A case would give the engine another model.
-void require_modern_slope(const Case& item) {
-    const Shape& slope = item.operands[1].shape;
-    if (element_count(slope) != 1 && slope != item.operands[0].shape)
-        throw InputError("its slope is for each channel, as before opset 7");
+/// Gives the operands of an op that is not elementwise the form that its cases have.
+void fit_structure(Case& item, const onnx::NodeProto& node) {
+    if (item.op->name.ends_with("_norm")) {
+        const int64_t axis = integer_attribute(node, "axis", -1);
+        const int64_t axes = axis < 0 ? -axis : std::ssize(item.operands[0].shape) - axis;
+        item.set_key("axes", std::to_string(axes));
+        return;
+    }
+    for (size_t i = 0; i < item.operands.size(); ++i) {
+        Shape& shape = item.operands[i].shape;
+        if (i < 2 && integer_attribute(node, i == 0 ? "transA" : "transB", 0) != 0)
+            std::reverse(shape.begin(), shape.end());
+        for (size_t axis = shape.size() - std::min<size_t>(shape.size(), 2); axis < shape.size(); ++axis)
+            shape[axis] = std::min(shape[axis], most_rows);
+    }
 }
 
 /// Throws InputError with the reason if the node has no case.
-std::string case_id_of(const VisitedNode& visited) {
+Case plain_case_of(const VisitedNode& visited) {
     Case item;
-    item.op = elementwise_op(visited.node);
-    if (attribute_of(visited.node, "axis") != nullptr)
-        throw InputError("it broadcasts along an axis, as before opset 7");
-    const size_t count = visited.inputs.size();
+    item.op = visited.broadcasting.op;
+    if (item.op == nullptr) throw InputError("bcast has no reference for this op");
+    const size_t count = visited.broadcasting.positions.size();
     if (count < item.op->min_operands() || count > item.op->most_operands())
         throw InputError(fmt::format("a case cannot have its {}", counted(count, "operand")));
     for (size_t i = 0; i < count; ++i) item.operands.push_back(operand_of(visited, *item.op, i));
-    if (visited.opset < 7 && item.op->name == "prelu") require_modern_slope(item);
+    if (visited.broadcasting.is_qlinear) item.set_key("quant", "qlinear");
+    if (!item.op->is_elementwise()) fit_structure(item, visited.node);
+    if (count == 2 && aligned_shape(visited.node, visited.opset, item.operands[0].shape, item.operands[1].shape) !=
+                          item.operands[1].shape)
+        throw InputError("it broadcasts along an axis, as before opset 7");
     parse_case(to_id(item));
     if (const std::string_view why = why_undefined(item); !why.empty()) throw InputError(std::string(why));
     if (item.has_mixed_types() && !contains(item.op->onnx_second_types, item.operands.back().type))
         throw InputError("ONNX does not mix its types");
-    const auto output = item.output_shape();
-    if (!output) throw InputError(fmt::format("its shapes {} are incompatible", shapes_text(item)));
-    if (item.count(Source::constant) == count) {
-        // A model of constants alone is refused by engines that would fold this node without fault.
-        if (output->size() < 2)
-            throw InputError("it is arithmetic on constant scalars or vectors, which engines do once, at load");
-        item.set_key("after", "concat");
-        return to_id(item);
-    }
-    add_producers(item, visited);
-    try_to(item, [&](Case& changed) { changed.set_key("after", after_for(item, visited)); });
-    return to_id(item);
+    if (!item.output_shape()) throw InputError(fmt::format("its shapes {} are incompatible", shapes_text(item)));
+    return item;
 }
 
-/// The sets of extents to try.
-std::vector<Extents> extents_to_try(const onnx::GraphProto& graph, const Extents& given,
-                                    std::vector<std::string>& notes) {
-    std::set<std::string> symbols;
-    Extents larger;
-    for (const onnx::ValueInfoProto& input : graph.input()) {
-        for (int axis = 0; axis < input.type().tensor_type().shape().dim_size(); ++axis) {
-            const std::string symbol = symbol_of(input, axis);
-            if (!symbol.empty() && symbols.insert(symbol).second && !given.contains(symbol))
-                larger[symbol] = axis == 0 ? larger_batch : larger_extent;
-        }
-    }
-    for (const auto& [name, extent] : given) {
-        if (symbols.empty())
-            throw InputError(fmt::format("--dim {}: the model's inputs have no symbolic extent", one_line(name, 80)));
-        if (!symbols.contains(name)) throw unknown_name("symbolic extent", name, {symbols.begin(), symbols.end()});
-    }
-    if (larger.empty()) return {given};
-    std::vector<Extents> tried{given, given};
-    for (const auto& [name, extent] : larger) {
-        tried[0][name] = 1;
-        tried[1][name] = extent;
-        notes.push_back(
-            fmt::format("The symbolic extent {0} was tried as 1 and as {1}; set it with --dim {0}=N.", name, extent));
-    }
-    return tried;
+/// Arithmetic on extents, which engines do once, at load; or a product with one matrix that no suite has.
+bool stretches_nothing(const VisitedNode& visited) {
+    const Known& last = *visited.inputs[visited.broadcasting.positions.back()];
+    if (visited.broadcasting.op == nullptr)
+        return visited.node.op_type().find("MatMul") != std::string::npos && last.shape && last.shape->size() <= 2;
+    return std::all_of(visited.inputs.begin(), visited.inputs.end(), [&](const Known* each) {
+        const bool is_extents = each->type == onnx::TensorProto::INT64 || each->type == onnx::TensorProto::INT32 ||
+                                each->type == onnx::TensorProto::BOOL;
+        return each->constant && each->shape && each->shape->size() < 2 &&
+               visited.broadcasting.op->form != Form::stretch &&
+               (element_count(*each->shape) == 1 || (is_extents && element_count(*each->shape) <= int64_t{max_rank}));
+    });
 }
 
 }  // namespace
 
-ModelCases cases_of_model(const Path& file, const Extents& given) {
-    const onnx::ModelProto model = read_model_outline(file);
-    ModelCases found;
-    for (const Extents& extents : extents_to_try(model.graph(), given, found.notes)) {
-        size_t position = 0;
-        walk_model(model, extents, [&](const VisitedNode& visited) {
-            if (position == found.nodes.size()) found.nodes.push_back({visited.name, visited.node.op_type(), {}, {}});
-            ModelNode& node = found.nodes[position++];
-            try {
-                const std::string id = case_id_of(visited);
-                if (node.ids.empty() || node.ids.back() != id) node.ids.push_back(id);
-            } catch (const InputError& reason) {
-                node.unchecked = reason.what();
-            }
-        });
+ModelNode describe_node(const VisitedNode& visited) {
+    ModelNode node{visited.name, visited.node.op_type()};
+    node.stretches_nothing = stretches_nothing(visited);
+    try {
+        if (node.stretches_nothing) throw InputError("only the whole model's run checks it");
+        Case item = plain_case_of(visited);
+        if (item.count(Source::constant) == item.operands.size()) {
+            // A model of constants alone is refused by engines that would fold this node without fault.
+            try_to(item, [](Case& changed) { changed.set_key("after", "concat"); });
+            if (!item.has("after")) throw InputError("a model of its constants alone would have no input");
+        } else {
+            add_producers(item, visited, false);
+            try_to(item, [&](Case& changed) { changed.set_key("after", after_for(item, visited)); });
+        }
+        node.id = to_id(item);
+        add_producers(item, visited, true);
+        node.closer_id = to_id(item);
+    } catch (const InputError& reason) {
+        node.why_no_case = reason.what();
     }
-    if (found.nodes.empty())
-        throw InputError(fmt::format("{} has no elementwise node, so there is nothing to check", file.string()));
-    return found;
+    return node;
 }
 
 }  // namespace bcast

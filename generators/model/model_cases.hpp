@@ -3,27 +3,24 @@
 #include <map>
 
 #include "semantics/case.hpp"
-#include "support/files.hpp"
 
 namespace bcast {
 
 /// Values for symbolic extents, by name.
 using Extents = std::map<std::string, int64_t>;
 
-/// An elementwise node of a model.
+struct VisitedNode;
+
+/// A broadcasting node of a model, at one set of extents.
 struct ModelNode {
     std::string name;  ///< With the subgraphs and functions that it lies in.
     std::string op;
-    std::vector<std::string> ids;  ///< Its cases: one for each set of extents that gave it shapes.
-    std::string unchecked;         ///< Why some set of extents gave it no case, if one did.
+    std::string id = {};         ///< Its case, if it has one.
+    std::string closer_id = {};  ///< The same with more of the nodes before it, by which its defect may be named.
+    std::string why_no_case = {};
+    bool stretches_nothing = false;  ///< For a node that the whole model's run is check enough of.
 };
 
-struct ModelCases {
-    std::vector<ModelNode> nodes;
-    std::vector<std::string> notes;
-};
-
-/// A symbolic extent that `given` lacks is tried as 1 and as a larger number. Weights are never read.
-ModelCases cases_of_model(const Path& file, const Extents& given);
+ModelNode describe_node(const VisitedNode& visited);
 
 }  // namespace bcast
