@@ -9,7 +9,7 @@ import jax.numpy as jnp
 import numpy as np
 import onnx
 from jax import Array, lax
-from onnx_graph import Graph, common_ops
+from onnx_graph import Graph, Ops, common_ops
 
 NAME = "jax"
 VERSION = jax.__version__
@@ -55,7 +55,8 @@ def attention(query: Array, key: Array, value: Array, mask: Array) -> Array:
     return jax.nn.dot_product_attention(*heads_last, mask).swapaxes(1, 2)
 
 
-OPS = common_ops(jnp) | {
+OPS: Ops = {
+    **common_ops(jnp),
     "Div": lambda a, b: lax.div(*jnp.broadcast_arrays(a, b)),
     "Pow": power,
     "Gemm": gemm,

@@ -10,7 +10,7 @@ import ml_dtypes
 import numpy as np
 import onnx
 import torch
-from onnx_graph import Graph, common_ops
+from onnx_graph import Graph, Ops, common_ops
 from torch import Tensor
 from torch.nn import functional
 
@@ -40,7 +40,9 @@ def to_array(tensor: Tensor) -> np.ndarray:
     return np.asarray(tensor.cpu())
 
 
-TYPES = {code: getattr(torch, onnx.helper.tensor_dtype_to_np_dtype(code).name) for code in [*range(1, 8), 9, 10, 11, 16]}
+TYPES = {
+    code: getattr(torch, onnx.helper.tensor_dtype_to_np_dtype(code).name) for code in [*range(1, 8), 9, 10, 11, 16]
+}
 
 
 def cast(x: Tensor, *, to: int) -> Tensor:
@@ -71,7 +73,8 @@ def norm(function: Callable[..., Tensor]) -> Callable[..., Tensor]:
     return op
 
 
-OPS = common_ops(torch) | {
+OPS: Ops = {
+    **common_ops(torch),
     "Div": lambda a, b: torch.div(a, b, rounding_mode=None if a.is_floating_point() else "trunc"),
     "Pow": power,
     "Gemm": lambda a, b, c=None: torch.mm(a, b) if c is None else torch.addmm(c, a, b),

@@ -38,9 +38,7 @@ ExitStatus verdict_on(const ScannedModel& model, bool are_named) {
     for (const ScannedTarget& target : model.targets) {
         if (are_named || target.unavailable.empty()) statuses.push_back(exit_status(target));
     }
-    for (const Parting& parting : model.partings) {
-        if (!parting.may_be_rounding) statuses.push_back(ExitStatus::not_as_expected);
-    }
+    if (has_parting(model)) statuses.push_back(ExitStatus::not_as_expected);
     return combined(statuses, true);
 }
 

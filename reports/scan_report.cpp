@@ -15,6 +15,29 @@ std::string named(const NodeName& node) {
     return plain(node.op) + " " + code(node.name);
 }
 
+std::string whole_text(const WholeFailure& whole) {
+    const Status status = whole.outcome.status;
+    if (status == Status::not_applicable)
+        return fmt::format("  - The model itself was not tried, since {}. Its nodes are judged by their cases alone.\n",
+                           plain(whole.outcome.detail));
+    const char* happens = status == Status::skipped    ? "was not tried"
+                          : status == Status::crash    ? "crashes"
+                          : status == Status::timeout  ? "hangs"
+                          : status == Status::unstable ? "damages memory"
+                          : is_silently_wrong(status)  ? "gives a wrong result"
+                                                       : "is refused";
+    std::string text =
+        fmt::format("  - **The whole model {}**{}: {}\n", happens,
+                    whole.extents.empty() ? "" : " at " + code(whole.extents), code(whole.outcome.detail));
+    if (whole.first_at) {
+        text += fmt::format("  - It first goes wrong at {}{}.\n", named(*whole.first_at),
+                            whole.first_at->broadcasts ? "" : ", which is not a matter of broadcasting");
+    } else if (status != Status::skipped) {
+        text += "  - No one node brings that about, so it is not a matter of broadcasting.\n";
+    }
+    return text;
+}
+
 std::string summary_of(const ScannedTarget& target) {
     if (!target.unavailable.empty())
         return fmt::format("- {} cannot run here: {}\n", code(target.name), code(target.unavailable));
@@ -104,26 +127,19 @@ std::vector<std::string> unchecked_nodes(const ScannedModel& model) {
 
 }  // namespace
 
-std::string whole_text(const WholeFailure& whole) {
-    const Status status = whole.outcome.status;
-    if (status == Status::not_applicable)
-        return fmt::format("  - The model itself was not tried, since {}. Its nodes are judged by their cases alone.\n",
-                           plain(whole.outcome.detail));
-    const char* happens = status == Status::skipped    ? "was not tried"
-                          : status == Status::crash    ? "crashes"
-                          : status == Status::timeout  ? "hangs"
-                          : status == Status::unstable ? "damages memory"
-                          : is_silently_wrong(status)  ? "gives a wrong result"
-                                                       : "is refused";
-    std::string text =
-        fmt::format("  - **The whole model {}**{}: {}\n", happens,
-                    whole.extents.empty() ? "" : " at " + code(whole.extents), code(whole.outcome.detail));
-    if (whole.first_at) {
-        text += fmt::format("  - It first goes wrong at {}{}.\n", named(*whole.first_at),
-                            whole.first_at->broadcasts ? "" : ", which is not a matter of broadcasting");
-    } else if (status != Status::skipped) {
-        text += "  - No one node brings that about, so it is not a matter of broadcasting.\n";
+std::string summary_text(const ScannedModel& model) {
+    std::string text;
+    for (const ScannedTarget& target : model.targets) text += summary_of(target);
+    for (const Parting& parting : model.partings) {
+        text += fmt::format("- {} and {} **give other results**{}{}.\n", code(parting.one), code(parting.other),
+                            parting.first_at
+                                ? ", and first part at " + named(*parting.first_at) +
+                                      (parting.first_at->broadcasts ? "" : ", which is not a matter of broadcasting")
+                                : "",
+                            parting.may_be_rounding ? ". Rounding can do that there" : "");
     }
+    if (!model.agrees_with.empty())
+        text += fmt::format("- Its result agrees with that of {}.\n", code(model.agrees_with));
     return text;
 }
 
@@ -131,12 +147,7 @@ std::string scan_report(const ScannedModel& model) {
     const std::vector<std::string> unchecked = unchecked_nodes(model);
     std::string text = fmt::format("# Broadcasts of {}\n\n{}, of which {} could not be checked.\n\n", code(model.name),
                                    counted(model.nodes.size(), "broadcasting node"), grouped(unchecked.size()));
-    for (const ScannedTarget& target : model.targets) text += summary_of(target);
-    for (const Parting& parting : model.partings) {
-        text += fmt::format("- {} and {} **give other results**{}{}.\n", code(parting.one), code(parting.other),
-                            parting.first_at ? ", and first part at " + named(*parting.first_at) : "",
-                            parting.may_be_rounding ? ". Rounding can do that there" : "");
-    }
+    text += summary_text(model);
     for (const std::string& note : model.notes) text += "- " + code(note) + "\n";
     const std::string failures = failing_nodes(model);
     return text + (failures.empty() ? "" : "\n## Failing nodes\n" + failures) +

@@ -57,9 +57,11 @@ struct ScannedModel {
     std::vector<std::string> notes = {};
     std::vector<ScannedTarget> targets = {};
     std::vector<Parting> partings = {};
+    std::string agrees_with = {};  ///< A second target, which only ran the whole model.
 };
 
-std::string whole_text(const WholeFailure& whole);
+/// A few lines for each target.
+std::string summary_text(const ScannedModel& model);
 std::string scan_report(const ScannedModel& model);
 
 /// A node that `--fix` changed, or could not mend if `how` is empty.

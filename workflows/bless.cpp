@@ -92,7 +92,8 @@ void repeat_failures(const Target& target, const BlessOptions& options, const st
         repeat_cases(target, options.run, times, observed, is_wanted);
     };
     repeat(options.repeats, [&](Row row) { return is_doubtful(observed.seen[row]); });
-    repeat(options.repeats * witness_repeats_for_each, [&](Row row) { return witnesses.contains(row); });
+    repeat(options.repeats * (target.overhead == Overhead::none ? witness_repeats_for_each : 1),
+           [&](Row row) { return witnesses.contains(row); });
     repeat(repeats_when_varying,
            [&](Row row) { return varies(observed.seen[row]) || observed.of_varying_cause.contains(row); });
 }

@@ -14,26 +14,15 @@ constexpr int cost_of_weights = 6;
 /// An optimiser may tell such constants apart by their values.
 constexpr size_t largest_telling_constant = 64;
 
-void declare(onnx::ValueInfoProto& value, const std::string& name, int type, const std::optional<Shape>& shape,
-             bool is_fixed) {
-    value.set_name(name);
-    if (type == 0) return;
-    onnx::TypeProto::Tensor& tensor = *value.mutable_type()->mutable_tensor_type();
-    tensor.set_elem_type(type);
-    if (!shape) return;
-    tensor.mutable_shape();
-    for (size_t axis = 0; axis < shape->size(); ++axis) {
-        auto& dim = *tensor.mutable_shape()->add_dim();
-        is_fixed ? dim.set_dim_value((*shape)[axis]) : dim.set_dim_param(fmt::format("{}_{}", name, axis));
-    }
-}
-
 class Cutter {
 public:
     Cutter(const ModelGraph& graph, const Names& edges)
         : graph_(graph), edges_(edges), part_(*cut_.model.mutable_graph()) {
         // Before version 4, every initializer had to be an input too.
         cut_.model.set_ir_version(std::max<int64_t>(graph.model.ir_version(), 4));
+        // An engine may read an op otherwise for one exporter.
+        cut_.model.set_producer_name(graph.model.producer_name());
+        cut_.model.set_producer_version(graph.model.producer_version());
         *cut_.model.mutable_opset_import() = graph.model.opset_import();
         part_.set_name("part");
     }
@@ -94,7 +83,7 @@ private:
     void add_edge(const std::string& name) {
         const Quantisation* quantisation = graph_.quantisation(name);
         const std::string fed = quantisation != nullptr ? name + "_as_fed" : name;
-        declare(*part_.add_input(), fed, real_type(name), graph_.known(name).shape, true);
+        declare_value(*part_.add_input(), fed, real_type(name), graph_.known(name).shape, true);
         cut_.inputs.push_back(name);
         if (quantisation != nullptr) convert("QuantizeLinear", fed, name, *quantisation);
     }
@@ -104,7 +93,7 @@ private:
         const Quantisation* quantisation = graph_.quantisation(name);
         const std::string read = quantisation != nullptr ? name + "_as_read" : name;
         if (quantisation != nullptr) convert("DequantizeLinear", name, read, *quantisation);
-        declare(*part_.add_output(), read, real_type(name), graph_.known(name).shape, false);
+        declare_value(*part_.add_output(), read, real_type(name), graph_.known(name).shape, false);
     }
 
     const ModelGraph& graph_;
@@ -122,6 +111,20 @@ int cost_of(const onnx::NodeProto& node) {
 }
 
 }  // namespace
+
+void declare_value(onnx::ValueInfoProto& value, const std::string& name, int type, const std::optional<Shape>& shape,
+                   bool is_fixed) {
+    value.set_name(name);
+    if (type == 0) return;
+    onnx::TypeProto::Tensor& tensor = *value.mutable_type()->mutable_tensor_type();
+    tensor.set_elem_type(type);
+    if (!shape) return;
+    tensor.mutable_shape();
+    for (size_t axis = 0; axis < shape->size(); ++axis) {
+        auto& dim = *tensor.mutable_shape()->add_dim();
+        is_fixed ? dim.set_dim_value((*shape)[axis]) : dim.set_dim_param(fmt::format("{}_{}", name, axis));
+    }
+}
 
 std::vector<int> ancestors(const ModelGraph& graph, const std::vector<std::string>& tensors, const Names& edges) {
     std::set<int> found;

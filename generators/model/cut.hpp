@@ -15,6 +15,10 @@ struct Cut {
     std::vector<std::string> outputs;  ///< Likewise.
 };
 
+/// Unless `is_fixed`, only the rank of the shape is declared.
+void declare_value(onnx::ValueInfoProto& value, const std::string& name, int type, const std::optional<Shape>& shape,
+                   bool is_fixed);
+
 /// The positions of the nodes that compute `tensors` from `edges` and from the model's inputs, ascending.
 std::vector<int> ancestors(const ModelGraph& graph, const std::vector<std::string>& tensors, const Names& edges);
 

@@ -104,8 +104,11 @@ private:
         outputs.resize(node.output_size());
         for (int i = 0; i < node.output_size(); ++i) {
             if (const auto declared = scope.declared.find(node.output(i));
-                !outputs[i].shape && declared != scope.declared.end())
-                outputs[i] = as_declared(*declared->second);
+                !outputs[i].shape && declared != scope.declared.end()) {
+                const Known stated = as_declared(*declared->second);
+                outputs[i].shape = stated.shape;
+                if (outputs[i].type == 0) outputs[i].type = stated.type;
+            }
             if (!node.output(i).empty()) scope.values[node.output(i)] = std::move(outputs[i]);
         }
     }

@@ -68,6 +68,7 @@ void declare(onnx::GraphProto& graph, const std::string& name, const Known& valu
     input.set_name(name);
     onnx::TypeProto::Tensor& type = *input.mutable_type()->mutable_tensor_type();
     type.set_elem_type(value.type);
+    if (!value.shape) return;
     type.mutable_shape();
     for (const int64_t extent : *value.shape) type.mutable_shape()->add_dim()->set_dim_value(extent);
     if (!value.data) return;
@@ -167,7 +168,7 @@ std::vector<Known> infer(onnx::NodeProto node, const Inputs& inputs, int opset) 
     node.clear_domain();
     for (int i = 0; i < node.input_size(); ++i) {
         if (node.input(i).empty()) continue;
-        if (!inputs[i]->shape) return outputs;
+        if (inputs[i]->type == 0) return outputs;
         node.set_input(i, "in" + std::to_string(i));
         declare(graph, node.input(i), *inputs[i]);
     }

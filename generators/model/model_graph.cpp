@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cmath>
 
+#include "generators/model/node_order.hpp"
 #include "generators/model/other_ops.hpp"
 
 namespace bcast {
@@ -18,14 +19,6 @@ onnx::ModelProto with_small_tensors(const ModelFile& file, onnx::ModelProto mode
     return model;
 }
 
-void add_reads(const onnx::NodeProto& node, std::vector<std::string>& names) {
-    names.insert(names.end(), node.input().begin(), node.input().end());
-    for (const onnx::AttributeProto& attribute : node.attribute()) {
-        for (const onnx::NodeProto& inner : attribute.g().node()) add_reads(inner, names);
-        for (const onnx::ValueInfoProto& output : attribute.g().output()) names.push_back(output.name());
-    }
-}
-
 std::string input_of(const onnx::NodeProto& node, int position) {
     return position < node.input_size() ? node.input(position) : "";
 }
@@ -35,7 +28,7 @@ std::string input_of(const onnx::NodeProto& node, int position) {
 ModelGraph::ModelGraph(const ModelFile& source, onnx::ModelProto flat, Extents given)
     : file(source), model(with_small_tensors(source, std::move(flat))), extents(std::move(given)) {
     const onnx::GraphProto& graph = model.graph();
-    for (const onnx::TensorProto& tensor : graph.initializer()) initializers_[tensor.name()] = &tensor;
+    for (int i = 0; i < graph.initializer_size(); ++i) initializers_[graph.initializer(i).name()] = i;
     for (int i = 0; i < graph.node_size(); ++i) {
         for (const std::string& output : graph.node(i).output()) producers_[output] = i;
     }
@@ -77,7 +70,7 @@ void ModelGraph::index_nodes() {
     };
     for (const onnx::NodeProto& node : model.graph().node()) {
         const int position = static_cast<int>(reads_.size());
-        add_reads(node, reads_.emplace_back());
+        reads_.push_back(reads_of(node));
         for (const int input : quantised_inputs(node)) {
             note(node.input(input), node, input + 1);
             dequantisers_.emplace(node.input(input), std::pair(position, input));
@@ -106,7 +99,7 @@ int ModelGraph::producer(const std::string& tensor) const {
 
 const onnx::TensorProto* ModelGraph::initializer(const std::string& tensor) const {
     const auto found = initializers_.find(tensor);
-    return found == initializers_.end() ? nullptr : found->second;
+    return found == initializers_.end() ? nullptr : &model.graph().initializer(found->second);
 }
 
 const Quantisation* ModelGraph::quantisation(const std::string& tensor) const {
@@ -117,14 +110,13 @@ const Quantisation* ModelGraph::quantisation(const std::string& tensor) const {
 std::optional<Tensor> ModelGraph::stored(const std::string& tensor) const {
     if (known(tensor).data) return tensor_of(*known(tensor).data);
     const onnx::TensorProto* found = initializer(tensor);
-    // Only backwards, so that a graph with a cycle ends too.
     for (int position = producer(tensor); found == nullptr && position >= 0;) {
         const onnx::NodeProto& node = model.graph().node(position);
         if (const auto* value = attribute_of(node, "value"); value != nullptr && node.op_type() == "Constant")
             found = &value->t();
         if (node.op_type() != "Identity") break;
         found = initializer(input_of(node, 0));
-        position = producer(input_of(node, 0)) < position ? producer(input_of(node, 0)) : -1;
+        position = producer(input_of(node, 0));
     }
     if (found == nullptr || referred_bytes(*found) > largest_model_bytes) return std::nullopt;
     onnx::TensorProto whole = *found;

@@ -65,7 +65,7 @@ private:
 
     KnownValues known_;
     std::unordered_map<std::string, int> producers_;
-    std::unordered_map<std::string, const onnx::TensorProto*> initializers_;
+    std::unordered_map<std::string, int> initializers_;
     std::unordered_map<std::string, std::pair<int, int>> dequantisers_;  ///< A node that has the scale, and the input.
     std::unordered_map<std::string, Quantisation> quantisations_;
     std::vector<std::vector<std::string>> reads_;

@@ -95,7 +95,8 @@ std::optional<Outcome> check_node(const ModelGraph& graph, const Site& site, std
             !(known.constant && is_float(operands[i].type) && site.node.op_type().starts_with("QLinear")))
             operands[i] = operands[i].converted(type->type);
         const bool is_exact = !is_float(operands[i].type) || known.constant;
-        noisy.push_back({operands[i], is_exact ? 0 : noise, is_exact ? 0 : noise * usual_magnitude(operands[i])});
+        noisy.push_back({operands[i], is_exact ? 0 : noise,
+                         is_exact ? 0 : noise * usual_magnitude(operands[i]) + graph.step(site.operands[i])});
     }
     const auto right = reference_for(site.node, *site.op, noisy, noise);
     if (!right) return std::nullopt;

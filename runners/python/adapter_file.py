@@ -38,9 +38,10 @@ def dtype_of(code: int) -> np.dtype:
     if TYPE_NAMES[code] != "bfloat16":
         return np.dtype(TYPE_NAMES[code])
     try:
-        return np.dtype(importlib.import_module("ml_dtypes").bfloat16)
+        scalar: type[np.generic] = importlib.import_module("ml_dtypes").bfloat16
     except ImportError:
         raise NotApplicableError("NumPy has no bf16 without the package ml_dtypes") from None
+    return np.dtype(scalar)
 
 
 def kind_of(value: object) -> str:
@@ -69,14 +70,14 @@ class Adapter:
         try:
             exec(compile(Path(file).read_bytes(), file, "exec"), vars(self.module))
             self.is_optimiser = self.has("transform", 1)
+            if self.is_optimiser == self.has("load", 2):
+                raise AdapterError(f"{file} must define either load(model, device) or transform(model)")
             if self.is_optimiser:
                 self.runtime = importlib.import_module("onnxruntime")
         except AdapterError:
             raise
         except (Exception, SystemExit) as error:
             raise self.own_error(error) from None
-        if self.is_optimiser == self.has("load", 2):
-            raise AdapterError(f"{file} must define either load(model, device) or transform(model)")
         self.name = self.word("NAME", self.setting("NAME", None), r"[A-Za-z0-9_][\w.-]*")
         self.version = self.word("VERSION", self.setting("VERSION", None), r"[A-Za-z0-9][\w.+-]*")
         devices = self.setting("DEVICES", ["cpu"])
@@ -121,7 +122,8 @@ class Adapter:
 
     def is_own(self, error: Exception) -> bool:
         """Whether a name or a package is missing, as opposed to an engine refusing a model."""
-        *_, (frame, _) = traceback.walk_tb(error.__traceback__)
+        frames = [frame for frame, _ in traceback.walk_tb(error.__traceback__)]
+        frame = [each for each in frames if each.f_code.co_name != "__getattr__"][-1]
         is_slip = isinstance(error, NameError | AttributeError | ImportError) and self.holds(frame)
         return is_slip or isinstance(error, ModuleNotFoundError)
 

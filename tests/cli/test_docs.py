@@ -7,7 +7,7 @@ import shutil
 from pathlib import Path
 
 import pytest
-from conftest import ROOT, installed_trees, shell
+from conftest import BUILD, ROOT, installed_trees, shell
 from test_scan import attention, save
 
 README = ROOT / "README.md"
@@ -24,6 +24,7 @@ class Reader:
         self.home = bcast.folder
         for name in ["scripts", "bench", "examples"]:
             (self.home / name).symlink_to(ROOT / name)
+        (self.home / ".venv").symlink_to(BUILD / "pythons/onnx")
         save(bcast, attention(), opset=20)
         # The real home's caches are kept, and the flags are the main build's, so that little is compiled again.
         cache = os.environ.get("XDG_CACHE_HOME", Path.home() / ".cache")
@@ -80,6 +81,6 @@ def test_the_readme_lists_every_page_and_links_lead_somewhere():
 
 def test_every_command_has_help_with_examples(bcast):
     commands = re.findall(r"(?m)^  ([a-z]+)  ", bcast("--help"))
-    assert len(commands) == 14
+    assert len(commands) == 15
     for command in commands:
         assert f"Examples:\n  bcast {command}" in bcast(command, "--help")

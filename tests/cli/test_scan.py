@@ -57,6 +57,7 @@ def test_one_defective_node_among_fifty_is_named(bcast):
     assert re.findall(r"### (.*)", output) == ["PRelu `` the `<b>` | *slope* ``"]
     assert "(known)" in output
     assert f"Works on `{FAKE}`" in output
+    assert "Defect `prelu-" in output
     assert "wrong-value" in bcast(*re.search(r"`bcast (run .*)`", output)[1].split(), status=(0, 1))
 
 
@@ -89,8 +90,10 @@ def test_attention_with_symbolic_extents_and_a_new_opset(bcast):
         "div/f32/matmul:3x2x5x5/const:scalar",
         "where/f32/3x1x1x5/3x2x5x5/const:scalar",
         "sub/f32/3x2x5x5/3x2x5x1",
+        "matmul/f32/3x5x8/const:8x8",
+        "matmul/f32/3x2x5x4/3x2x4x5",
     }
-    assert "4 elementwise nodes, of which 0 could not be checked" in output
+    assert "6 broadcasting nodes, of which 0 could not be checked" in output
     assert set(bcast("list", "mine.toml").split()) == cases
     bcast.fake("mine.toml", faults="wrong@sub", status=1)
     bcast.bless(faults="wrong@sub")
@@ -155,6 +158,48 @@ def test_subgraphs_functions_and_unknown_shapes(bcast):
     assert "`call > r`" in output
     assert "`chosen > then_branch > inner`" in output
     assert "Div `lost`: `the shape of operand a cannot be inferred`" in output
+    assert "of which 1 could not be checked" in output
+    scan(bcast, "model.onnx", status=1)
+
+
+def function(name, nodes, **fields):
+    imports = [helper.make_opsetid("", 17), helper.make_opsetid("local", 1)]
+    return helper.make_function("local", name, ["p", "q"], ["r"], nodes, imports, **fields)
+
+
+def test_functions_are_told_apart_by_overload(bcast):
+    if not hasattr(onnx.NodeProto(), "overload"):
+        pytest.skip("this onnx package has no overloads")
+    functions = [function("F", [node(op, "p q", "r")], overload=key) for op, key in [("Div", "one"), ("Add", "two")]]
+    nodes = [
+        node("F", "x y", "a", domain="local", overload="one"),
+        node("F", "a y", "b", domain="local", overload="two"),
+    ]
+    model = save(bcast, graph(nodes, [value("x", [2, 3]), value("y", [3])]), functions=functions)
+    output, cases = scan(bcast, model, faults="wrong@div", status=1)
+    assert cases == {"div/f32/2x3/3", "add/f32/2x3/3"}
+    assert re.findall(r"### (.*)", output) == ["Div `a > r`"]
+
+
+@pytest.mark.parametrize(
+    ("depth", "calls", "last", "message"),
+    [
+        (70, 1, "Add", None),
+        (101, 1, "Add", "limit of 100 deep"),
+        (30, 2, "Add", "200,000 nodes"),
+        (3, 1, "F0", "circle"),
+    ],
+)
+def test_limits_on_functions(bcast, depth, calls, last, message):
+    def body(op):
+        domain = "" if op == "Add" else "local"
+        steps = [("p q", "t"), ("t q", "r")] if calls == 2 else [("p q", "r")]
+        return [node(op, inputs, output, domain=domain) for inputs, output in steps]
+
+    functions = [function(f"F{i}", body(f"F{i + 1}" if i + 1 < depth else last)) for i in range(depth)]
+    main = graph([node("F0", "x y", "out", domain="local")], [value("x", [2, 3]), value("y", [3])])
+    output = bcast("scan", save(bcast, main, functions=functions), "-t", FAKE, status=2 if message else 0)
+    assert (message or "1 right") in output
 
 
 def test_a_saved_suite_replaces_only_its_own_kind(bcast):
@@ -169,9 +214,10 @@ def test_a_saved_suite_replaces_only_its_own_kind(bcast):
 
 def test_a_slope_of_an_old_opset_is_not_judged_by_the_new_rule(bcast):
     nodes = [node("PRelu", "x channels", "each"), node("PRelu", "x shared", "all")]
-    output, cases = scan(bcast, save(bcast, graph(nodes, [value("x", [1, 3, 4, 3])], channels=(3,), shared=(1,)), 6))
+    model = save(bcast, graph(nodes, [value("x", [1, 3, 4, 3])], channels=(3,), shared=(1,)), 6)
+    output, cases = scan(bcast, model, status=1)
     assert cases == {"prelu/f32/1x3x4x3/const:1"}
-    assert "PRelu `each`: `its slope is for each channel" in output
+    assert "PRelu `each`: `it broadcasts along an axis" in output
 
 
 def test_a_node_too_large_for_memory_is_neither_right_nor_wrong(bcast):
@@ -181,17 +227,18 @@ def test_a_node_too_large_for_memory_is_neither_right_nor_wrong(bcast):
     assert "Failing nodes" not in output
 
 
-def test_weights_are_not_read(bcast):
+def test_weights_are_not_held_in_memory(bcast):
     body = graph(
         [node("Add", "x outside", "sum"), node("Gather", "table at", "row"), node("Mul", "sum row", "out")],
         [value("x", [2, 4096])],
         table=(12000, 4096),
         at=[0],
     )
+    bcast.write("outside.bin", bytes(4 * 4096))
     outside = body.initializer.add(
         name="outside", data_type=TensorProto.FLOAT, dims=[4096], data_location=TensorProto.EXTERNAL
     )
-    outside.external_data.add(key="location", value="missing.bin")
+    outside.external_data.add(key="location", value="outside.bin")
     model = save(bcast, body)
     process = bcast.start("scan", model, "-t", FAKE, "-o", "out")
     peak = 0
@@ -223,6 +270,6 @@ def test_real_architectures(bcast, name):
     model = Path(onnx.__file__).parent / f"backend/test/data/light/light_{name}.onnx"
     if not model.exists():
         pytest.skip("this onnx package has no light models")
-    count = sum(each.op_type in ("Add", "Mul", "Sum") for each in onnx.load(model).graph.node)
+    count = sum(each.op_type in ("Add", "Mul", "Sum", "Gemm") for each in onnx.load(model).graph.node)
     output = bcast("scan", model, "-t", bcast.need("onnxruntime-1.24.2/cpu"))
-    assert f"{count} elementwise nodes, of which 0 could not be checked" in output
+    assert f"{count} broadcasting nodes, of which 0 could not be checked" in output

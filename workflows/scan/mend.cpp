@@ -169,8 +169,8 @@ Mended mend(const ModelToScan& model, const ScannedModel& scanned, const Target&
     for (int round = 0; round < most_rounds && exit_status(latest.targets.front()) == ExitStatus::not_as_expected;
          ++round) {
         const ModelGraph& graph = *(current ? *current : model).graphs.front();
-        // An engine may lack functions, which inlining alone mends.
-        bool has_changed = round == 0 && !model.file.outline().functions().empty();
+        // An engine may lack functions, or need its nodes in order.
+        bool has_changed = round == 0 && model.is_rearranged;
         for (const Site& site : graph.sites) {
             if (!is_failure(latest.targets.front().nodes[site.listed].outcome.status)) continue;
             const std::string how = mender.mend_node(site.node.output(0));
@@ -183,19 +183,19 @@ Mended mend(const ModelToScan& model, const ScannedModel& scanned, const Target&
         latest = scan(*current, {target}, quiet);
     }
     const ScannedTarget& verdict = latest.targets.front();
-    bool works = !verdict.whole || !is_failure(verdict.whole->outcome.status);
+    bool works = !has_parting(latest) && (!verdict.whole || !is_failure(verdict.whole->outcome.status));
     for (size_t i = 0; i < verdict.nodes.size(); ++i) {
         if (is_failure(verdict.nodes[i].outcome.status)) mendings.push_back({latest.nodes[i], ""}), works = false;
     }
     std::string report = mending_report(mendings) + (mendings.empty() ? "" : "\n");
     if (!works)
-        return {report + (verdict.whole ? whole_text(*verdict.whole) + "\n" : "") +
+        return {report + (current ? "What is left:\n\n" + summary_text(latest) + "\n" : "") +
                     "The model still does not work, so no file was written.\n",
                 ExitStatus::not_as_expected};
     write_with_weights(model.file, read_bytes(current ? draft : model.file.path()), file);
     if (!current)
         return {report + fmt::format("No node fails, so {} is a copy.\n", file.string()), exit_status(verdict)};
-    if (!model.file.outline().functions().empty()) report += "Its functions are inlined. ";
+    if (model.is_rearranged) report += "It has its nodes in order, and no functions. ";
     const auto after = mender.time_of(*current);
     return {
         report + fmt::format("Wrote {}. {}\n", file.string(), after ? cost_text(mender.time_of(model), *after) : ""),

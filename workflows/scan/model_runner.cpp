@@ -43,7 +43,19 @@ Ran ModelRunner::whole(const ModelGraph& graph, const Values& values) {
 
 Ran ModelRunner::part(const ModelGraph& graph, const std::vector<std::string>& outputs, const Names& edges,
                       const Values& values) {
-    return run(graph, cut_of(graph, outputs, edges), values, {});
+    Cut cut = cut_of(graph, outputs, edges);
+    Ran ran = run(graph, cut, values, {});
+    if (ran.outcome.status != Status::runtime_error) return ran;
+    // Some engines insist on a shape for each output, and then do not heed it.
+    bool lacked_one = false;
+    for (onnx::ValueInfoProto& output : *cut.model.mutable_graph()->mutable_output()) {
+        if (output.type().tensor_type().has_shape()) continue;
+        declare_value(output, output.name(),
+                      std::max<int>(output.type().tensor_type().elem_type(), onnx::TensorProto::FLOAT), Shape(4),
+                      false);
+        lacked_one = true;
+    }
+    return lacked_one ? run(graph, cut, values, {}) : ran;
 }
 
 Ran ModelRunner::run(const ModelGraph& graph, const Cut& cut, const Values& values, const Path& existing) {

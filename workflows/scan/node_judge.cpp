@@ -5,6 +5,8 @@
 namespace bcast {
 namespace {
 
+constexpr int most_uncut = 8;
+
 bool is_pass(const std::optional<Outcome>& outcome) {
     return outcome && outcome->status == Status::pass;
 }
@@ -113,6 +115,8 @@ std::optional<Outcome> NodeJudge::verdict(const Site& site) {
         return is_pass(check(site, stops_)) ? std::optional(Outcome()) : std::nullopt;
     const std::optional<Outcome> exposed = check_exposed(site);
     const bool is_suspect = exposed && !is_pass(exposed);
+    // With no shapes there is nowhere to cut, and each such node would cost two runs of all that is before it.
+    if (!graph_.known(site.result).shape && !is_suspect && ++uncut_ > most_uncut) return exposed;
     const Names edges = edges_near(graph_, site, stops_);
     const uint64_t likeness = likeness_of(cut_of(graph_, {site.result}, edges));
     const auto settled = settled_.find(likeness);

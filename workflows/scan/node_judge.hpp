@@ -37,6 +37,7 @@ private:
     Values values_;
     bool whole_runs_;
     bool exposing_misled_ = false;
+    int uncut_ = 0;
     Names stops_;
     std::map<uint64_t, Status> settled_;  ///< By the likeness of the cut near the node.
 };

@@ -5,12 +5,14 @@
 #include <algorithm>
 
 #include "generators/model/functions.hpp"
+#include "generators/model/node_order.hpp"
 #include "semantics/cause.hpp"
 #include "support/error.hpp"
 #include "support/text.hpp"
 #include "workflows/scan/node_cases.hpp"
 #include "workflows/scan/node_judge.hpp"
 #include "workflows/scan/search.hpp"
+#include "workflows/scan/seen_shapes.hpp"
 
 namespace bcast {
 namespace {
@@ -53,8 +55,8 @@ bool any_differ(const Values& some, const Values& others, const ModelGraph& grap
 /// One target at one set of extents.
 class Visit {
 public:
-    Visit(ModelRunner& runner, const ModelGraph& graph, const Values& inputs)
-        : whole(runner.whole(graph, inputs)),
+    Visit(ModelRunner& runner, const ModelGraph& graph, const Values& inputs, Ran of_whole)
+        : whole(std::move(of_whole)),
           in_place(graph.nodes.size()),
           runner_(runner),
           graph_(graph),
@@ -154,10 +156,12 @@ bool add_evidence(NodeVerdict& verdict, const ModelNode& node, const std::option
     if (case_ran && !(runs_in_model && is_refused_alone)) {
         verdict.by_case_alone = true;
     } else {
-        verdict.unchecked = of_case == nullptr ? node.why_no_case
-                            : of_case->status == Status::skipped
-                                ? std::string(too_little_memory)
-                                : "the engine takes it only within the whole model: " + of_case->detail;
+        verdict.unchecked =
+            of_case == nullptr
+                ? (node.id.empty() ? node.why_no_case : "the engine gives nothing where the model is cut at it")
+            : of_case->status == Status::skipped
+                ? std::string(too_little_memory)
+                : "the engine takes it only within the whole model: " + of_case->detail;
     }
     return false;
 }
@@ -181,8 +185,11 @@ TargetScan scan_target(const ModelToScan& model, const Target& target, const Sca
     scanned.nodes.resize(model.graphs.front()->nodes.size());
     scanned.cases = cases.size();
     Names overruled;
-    for (const auto& graph : model.graphs) {
-        Visit visit(*result.runner, *graph, model.inputs);
+    for (const auto& inferred : model.graphs) {
+        Ran whole = result.runner->whole(*inferred, model.inputs);
+        const auto seen = whole.gave_outputs() ? with_seen_shapes(*inferred, *result.runner, model.inputs) : nullptr;
+        const ModelGraph* graph = seen ? seen.get() : inferred.get();
+        Visit visit(*result.runner, *graph, model.inputs, std::move(whole));
         if (!scanned.whole) scanned.whole = visit.failure;
         std::vector<bool> is_in_main_graph(graph->nodes.size());
         for (const Site& site : graph->sites) is_in_main_graph[site.listed] = true;
@@ -217,6 +224,25 @@ std::optional<Parting> parting_of(const ModelToScan& model, TargetScan& one, Tar
     return std::nullopt;
 }
 
+/// A fault that is not one of broadcasting shows only beside another engine.
+void add_second_opinion(const ModelToScan& model, const Target& target, TargetScan& own, const ScanOptions& options,
+                        ScannedModel& scanned) {
+    const auto is_arbiter = [](const Target& each) {
+        return each.name.engine == "onnxruntime" && each.name.device == "cpu";
+    };
+    if (is_arbiter(target) || exit_status(own.scanned) != ExitStatus::as_expected) return;
+    const std::vector<Target> all = options.installation.targets();
+    const auto arbiter = std::find_if(all.rbegin(), all.rend(), is_arbiter);
+    if (arbiter == all.rend()) return;
+    TargetScan other{{arbiter->name.text()}, std::make_unique<ModelRunner>(*arbiter, options.run)};
+    for (const auto& graph : model.graphs) other.outputs.push_back(other.runner->whole(*graph, model.inputs).outputs);
+    if (const auto parting = parting_of(model, own, other)) {
+        scanned.partings.push_back(*parting);
+    } else if (!other.outputs.back().empty()) {
+        scanned.agrees_with = other.scanned.name;
+    }
+}
+
 }  // namespace
 
 ModelToScan::ModelToScan(const Path& path, Extents given, const std::map<std::string, Path>& files)
@@ -225,6 +251,7 @@ ModelToScan::ModelToScan(const Path& path, Extents given, const std::map<std::st
       file(path),
       flat(with_functions_inlined(file.outline())),
       inputs(read_inputs(flat.graph(), input_files, given)) {
+    is_rearranged = sort_nodes(*flat.mutable_graph()) || !file.outline().functions().empty();
     // An input that declares no shape has the one that it is given.
     for (onnx::ValueInfoProto& input : *flat.mutable_graph()->mutable_input()) {
         if (!inputs.contains(input.name()) || input.type().tensor_type().has_shape()) continue;
@@ -259,12 +286,18 @@ ScannedModel scan(const ModelToScan& model, const std::vector<Target>& targets, 
             scanned.partings.push_back(*parting);
         if (!first && !each.outputs.empty() && !each.outputs.back().empty()) first = std::move(each);
     }
+    if (first && targets.size() == 1) add_second_opinion(model, targets.front(), *first, options, scanned);
     return scanned;
 }
 
 bool outweighs_place(const Outcome& outcome) {
     return (outcome.status == Status::wrong_value && kind_of_cause(outcome.cause) != CauseKind::precision) ||
            outcome.status == Status::unstable || is_right(outcome.status);
+}
+
+bool has_parting(const ScannedModel& model) {
+    return std::any_of(model.partings.begin(), model.partings.end(),
+                       [](const Parting& each) { return !each.may_be_rounding; });
 }
 
 ExitStatus exit_status(const ScannedTarget& target) {

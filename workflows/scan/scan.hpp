@@ -18,6 +18,7 @@ struct ModelToScan {
     std::map<std::string, Path> input_files;
     ModelFile file;
     onnx::ModelProto flat;
+    bool is_rearranged = false;  ///< Its functions were inlined, or its nodes were out of order.
     Values inputs;
     Graphs graphs;
     std::vector<std::string> notes;
@@ -38,6 +39,9 @@ ScannedModel scan(const ModelToScan& model, const std::vector<Target>& targets, 
 /// Whether a case's failure stands although its node was seen to be right. Only a wrong index can hide behind the
 /// model's values, and only a case shows where a node ran.
 bool outweighs_place(const Outcome& outcome);
+
+/// Whether two targets give other results, and rounding does not explain it.
+bool has_parting(const ScannedModel& model);
 
 /// Any failure counts, known or not, since it affects the model.
 ExitStatus exit_status(const ScannedTarget& target);
