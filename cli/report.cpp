@@ -13,7 +13,8 @@ public:
         return {{"folders", "DIR", &folders_, "Folders of results: targets, releases or shards", true},
                 {"-o,--out", "DIR", &out_,
                  "Where reports go (default: the folder itself if there is one and it needs no merging, else report)"},
-                {"--brief", "", &brief_, "Write nothing that grows with the cases: no results, listing or CSV"},
+                {"--brief", "", &brief_,
+                 "For publishing: only the matrix, the page, the history and a table of defects for each target"},
                 expected_.option()};
     }
 

@@ -5,7 +5,9 @@ file(CREATE_LINK "${PROJECT_SOURCE_DIR}/suites" "${share}/suites" SYMBOLIC)
 file(CREATE_LINK "${PROJECT_SOURCE_DIR}/expected" "${share}/expected" SYMBOLIC)
 file(CREATE_LINK "${PROJECT_SOURCE_DIR}/adapters" "${share}/adapters" SYMBOLIC)
 file(CREATE_LINK "${PROJECT_SOURCE_DIR}/runners/python" "${share}/python" SYMBOLIC)
-configure_file(reports/page.html.in "${share}/templates" COPYONLY)
+foreach(part page.html page.css page.js map.js)
+    configure_file(reports/page/${part} "${share}/templates/page/${part}" COPYONLY)
+endforeach()
 configure_file(runners/valgrind.supp "${share}/templates" COPYONLY)
 
 # A bundle keeps the libraries that these need in lib/bcast.

@@ -40,7 +40,7 @@ public:
                 }
                 DefectNumber own = number;
                 for (size_t earlier = last; earlier-- > 0;) {
-                    const Fate fate = fate_in(earlier, life.first_bad, own);
+                    const Elsewhere fate = fate_in(earlier, life.first_bad, own);
                     life.was_good_before = fate.passes;
                     if (fate.same == no_defect && fate.ran) break;
                     if (fate.same != no_defect) life.first_bad = earlier, taken[earlier][own = fate.same] = true;
@@ -50,15 +50,8 @@ public:
         return lifetimes;
     }
 
-private:
-    struct Fate {
-        bool ran;
-        bool passes;
-        DefectNumber same;
-    };
-
     /// What another release does on most cases of a defect.
-    Fate fate_in(size_t other, size_t release, DefectNumber number) const {
+    Elsewhere fate_in(size_t other, size_t release, DefectNumber number) const {
         const Defect& defect = releases_[release].explanation.list.defects[number];
         const std::vector<Defect>& others = releases_[other].explanation.list.defects;
         std::map<DefectNumber, size_t> votes;
@@ -81,6 +74,7 @@ private:
         return {ran > 0, 2 * passed > ran && same == no_defect, same};
     }
 
+private:
     const std::vector<Release>& releases_;
     std::vector<RowIndex> indexes_;
     std::vector<std::vector<Rows>> samples_;  ///< By release and defect.
@@ -88,8 +82,19 @@ private:
 
 }  // namespace
 
-std::vector<Lifetime> lifetimes_in(const std::vector<Release>& releases) {
-    return Timeline(releases).run();
+History history_of(std::vector<Release> releases) {
+    History history{std::move(releases), {}, {}};
+    Timeline timeline(history.releases);
+    history.lifetimes = timeline.run();
+    for (size_t release = 0; release < history.releases.size(); ++release) {
+        auto& defects = history.elsewhere.emplace_back(history.releases[release].explanation.list.defects.size());
+        for (DefectNumber number = 0; number < defects.size(); ++number) {
+            for (size_t other = 0; other < history.releases.size(); ++other)
+                defects[number].push_back(other == release ? Elsewhere{true, false, number}
+                                                           : timeline.fate_in(other, release, number));
+        }
+    }
+    return history;
 }
 
 }  // namespace bcast

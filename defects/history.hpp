@@ -20,7 +20,21 @@ struct Lifetime {
     std::optional<size_t> first_good;  ///< The first later release in which its cases pass.
 };
 
-/// `releases` are oldest first. A defect is the same as one of an earlier release if it has its id or its cases.
-std::vector<Lifetime> lifetimes_in(const std::vector<Release>& releases);
+/// What another release does on most cases of a defect.
+struct Elsewhere {
+    bool ran;
+    bool passes;
+    DefectNumber same;  ///< Its defect that is this one, if it has one.
+};
+
+/// The releases of one engine on one device, and its defects through them.
+struct History {
+    std::vector<Release> releases;
+    std::vector<Lifetime> lifetimes;
+    std::vector<std::vector<std::vector<Elsewhere>>> elsewhere;  ///< By release, defect and other release.
+};
+
+/// `releases` are oldest first. A defect is the same as one of another release if it has its id or its cases.
+History history_of(std::vector<Release> releases);
 
 }  // namespace bcast

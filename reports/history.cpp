@@ -28,7 +28,7 @@ std::string table_of(const std::vector<Lifetime>& lifetimes, const std::vector<s
     return rows.empty() ? rows : table_head(titles) + rows;
 }
 
-std::string history_of(const History& history) {
+std::string section_of(const History& history) {
     std::vector<std::string> names;
     for (const Release& release : history.releases)
         names.push_back(release.target.build().substr(release.target.engine.size() + 1));
@@ -53,7 +53,7 @@ std::string history_markdown(const std::vector<History>& histories) {
         "# Findings\n\n`bcast report` wrote this page. It leaves out missing features. First bad is \"or earlier\" "
         "where the release before did\nnot run the cases or failed them otherwise; first good is the next release in "
         "which they pass.\n`bcast repro WITNESS --target TARGET` writes a ticket for any row.\n";
-    for (const History& history : histories) text += history_of(history);
+    for (const History& history : histories) text += section_of(history);
     return text;
 }
 

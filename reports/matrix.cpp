@@ -11,9 +11,9 @@
 namespace bcast {
 namespace {
 
-enum MarkPosition : uint8_t { wrong, crashes, falls_back, partly, none, claimed, full, not_run };
+enum MarkPosition : uint8_t { wrong, crashes, falls_back, partly, none, claimed, full, few, not_run };
 
-constexpr std::array<Mark, 8> marks{{
+constexpr std::array<Mark, 9> marks{{
     {"🐞", "some answers are silently wrong"},
     {"💥", "no case is wrong by itself, but some crash, hang, damage memory, or fail beside others"},
     {"🐢", "no wrong answer, but some cases fall back to the CPU, or cannot be shown not to"},
@@ -21,6 +21,7 @@ constexpr std::array<Mark, 8> marks{{
     {"❌", "not supported"},
     {"❔", "claimed by an imported list, in whole or in part, and not checked"},
     {"✅", "every case was checked and is right"},
+    {"☑️", "right, on the few cases that it ran"},
     {"–", "not run"},
 }};
 
@@ -29,6 +30,27 @@ std::vector<StatusCounts> counts_by_op(const ResultTable& results) {
     for (Row row = 0; row < results.size(); ++row)
         ++counts[position_of(results.cases().op(row))][static_cast<size_t>(results.status(row))];
     return counts;
+}
+
+/// One defect's share of one op.
+struct OpDefect {
+    const Defect* defect;
+    size_t count;
+    Row example;
+};
+
+/// For each op, the worst first.
+std::vector<std::vector<OpDefect>> defects_by_op(const TargetResults& target) {
+    const CaseTable& cases = target.results.cases();
+    std::map<std::pair<size_t, DefectNumber>, Rows> shares;
+    for (Row row = 0; row < cases.size(); ++row) {
+        if (const DefectNumber number = target.explanation.defect_of[row]; number != no_defect)
+            shares[{position_of(cases.op(row)), number}].push_back(row);
+    }
+    std::vector<std::vector<OpDefect>> by_op(op_table().size());
+    for (const auto& [key, rows] : shares)
+        by_op[key.first].push_back({&target.explanation.list.defects[key.second], rows.size(), cases.simplest(rows)});
+    return by_op;
 }
 
 }  // namespace
@@ -51,43 +73,72 @@ const Mark& mark_for(const StatusCounts& counts) {
     return marks[any(is_failure) || count_of(counts, Status::skipped) > 0 ? partly : full];
 }
 
-std::string matrix_markdown(const std::vector<TargetResults>& targets) {
+bool Cell::has_run() const {
+    return mark != &marks[not_run];
+}
+
+std::string Cell::symbol() const {
+    return std::string(mark->symbol).append(ran_few ? few_cases.symbol : "");
+}
+
+uint64_t cases_run(const StatusCounts& counts) {
+    uint64_t count = 0;
+    for (const StatusInfo& each : status_table) count += is_left_out(each.status) ? 0 : count_of(counts, each.status);
+    return count;
+}
+
+std::vector<std::vector<Cell>> matrix_of(const std::vector<TargetResults>& targets) {
+    constexpr uint64_t few_is_one_in = 5;
+    std::vector<std::vector<Cell>> matrix;
+    std::vector<uint64_t> most(op_table().size());
+    for (const TargetResults& target : targets) {
+        std::vector<Cell>& cells = matrix.emplace_back();
+        for (const StatusCounts& counts : counts_by_op(target.results)) {
+            most[cells.size()] = std::max(most[cells.size()], cases_run(counts));
+            cells.push_back({&mark_for(counts), counts, false});
+        }
+    }
+    for (std::vector<Cell>& cells : matrix) {
+        for (size_t op = 0; op < cells.size(); ++op) {
+            Cell& cell = cells[op];
+            cell.ran_few = cell.has_run() && cases_run(cell.counts) * few_is_one_in < most[op];
+            if (cell.ran_few && cell.mark == &marks[full]) cell.mark = &marks[few];
+        }
+    }
+    return matrix;
+}
+
+std::string page_link(const TargetName& target, std::string_view op) {
+    return fmt::format("index.html#target={}{}{}", replace_all(target.text(), "+", "%2B"),
+                       op.empty() ? "" : "&op=", op);
+}
+
+std::string matrix_markdown(const std::vector<TargetResults>& targets, bool links_to_page) {
+    const auto matrix = matrix_of(targets);
     std::vector<std::string> titles{"Op"};
-    std::vector<std::vector<StatusCounts>> counts;
+    std::vector<std::string> sizes{"Cases run"};
     for (const TargetResults& target : targets) {
         const TargetName& name = target.record.target;
         titles.push_back(fmt::format("[{} {}]({}/report.md)", name.build(), name.device, name.text()));
-        counts.push_back(counts_by_op(target.results));
+        sizes.push_back(grouped(cases_run(target.results.counts())));
     }
-    std::string text = table_head(titles);
+    std::string text = table_head(titles) + table_row(sizes);
     for (const Op& op : op_table()) {
         std::vector<std::string> cells{code(op.name)};
         bool ran = false;
         for (size_t i = 0; i < targets.size(); ++i) {
-            const Mark& mark = mark_for(counts[i][position_of(op)]);
-            ran = ran || &mark != &marks[not_run];
-            cells.push_back(&mark == &marks[not_run] ? std::string(mark.symbol)
-                                                     : fmt::format("[{}]({}/ops.md#{})", mark.symbol,
-                                                                   targets[i].record.target.text(), op.name));
+            const Cell& cell = matrix[i][position_of(op)];
+            const TargetName& name = targets[i].record.target;
+            const std::string address =
+                links_to_page ? page_link(name, op.name) : fmt::format("{}/ops.md#{}", name.text(), op.name);
+            ran = ran || cell.has_run();
+            cells.push_back(cell.has_run() ? fmt::format("[{}]({})", cell.symbol(), address) : cell.symbol());
         }
         if (ran) text += table_row(cells);
     }
     text += "\n";
     for (const Mark& mark : marks) text += fmt::format("- {} {}\n", mark.symbol, mark.meaning);
-    return text;
-}
-
-std::vector<std::vector<OpDefect>> defects_by_op(const TargetResults& target) {
-    const CaseTable& cases = target.results.cases();
-    std::map<std::pair<size_t, DefectNumber>, Rows> shares;
-    for (Row row = 0; row < cases.size(); ++row) {
-        if (const DefectNumber number = target.explanation.defect_of[row]; number != no_defect)
-            shares[{position_of(cases.op(row)), number}].push_back(row);
-    }
-    std::vector<std::vector<OpDefect>> by_op(op_table().size());
-    for (const auto& [key, rows] : shares)
-        by_op[key.first].push_back({&target.explanation.list.defects[key.second], rows.size(), cases.simplest(rows)});
-    return by_op;
+    return text + fmt::format("- {} {}\n", few_cases.symbol, few_cases.meaning);
 }
 
 std::string ops_markdown(const TargetResults& target) {

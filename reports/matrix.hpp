@@ -23,18 +23,29 @@ std::span<const Mark> mark_table();
 /// The worst that can be said of some cases.
 const Mark& mark_for(const StatusCounts& counts);
 
-/// The table of ops by targets. Each cell links to its part of `<target>/ops.md`.
-std::string matrix_markdown(const std::vector<TargetResults>& targets);
+/// One op on one target.
+struct Cell {
+    const Mark* mark;
+    StatusCounts counts;
+    bool ran_few;  ///< Far fewer cases than another target, so that its mark promises less.
 
-/// One defect's share of one op.
-struct OpDefect {
-    const Defect* defect;
-    size_t count;
-    Row example;
+    bool has_run() const;
+    std::string symbol() const;
 };
 
-/// For each op, the worst first.
-std::vector<std::vector<OpDefect>> defects_by_op(const TargetResults& target);
+constexpr Mark few_cases{"°", "it ran under a fifth as many cases as another target, which may show more"};
+
+/// By target and op.
+std::vector<std::vector<Cell>> matrix_of(const std::vector<TargetResults>& targets);
+
+/// The cases that were put to the engine.
+uint64_t cases_run(const StatusCounts& counts);
+
+/// The address, within a report's folder, of the page's view of a target, or of one of its ops.
+std::string page_link(const TargetName& target, std::string_view op = "");
+
+/// The table of ops by targets. Each cell links to its part of `<target>/ops.md`, or else of the page.
+std::string matrix_markdown(const std::vector<TargetResults>& targets, bool links_to_page);
 
 /// ops.md: a target's defects, op by op.
 std::string ops_markdown(const TargetResults& target);

@@ -1,10 +1,12 @@
 #pragma once
 
+#include "defects/history.hpp"
 #include "reports/matrix.hpp"
 
 namespace bcast {
 
-/// The self-contained HTML page: `page_template` with the results as JSON in place of its @DATA@.
-std::string html_page(const std::vector<TargetResults>& targets, const std::string& page_template);
+/// index.html, which needs no other file. `parts` is the folder of its templates.
+std::string html_page(const std::vector<TargetResults>& targets, const std::vector<History>& histories,
+                      const Path& parts, bool is_compressed);
 
 }  // namespace bcast

@@ -6,6 +6,7 @@
 
 #include "reports/defect_text.hpp"
 #include "reports/markdown.hpp"
+#include "reports/matrix.hpp"
 #include "reports/rerun.hpp"
 #include "reports/verdict_text.hpp"
 #include "support/error.hpp"
@@ -16,6 +17,7 @@ namespace {
 
 /// Past so many, a defect that is not silent has only its row in the table.
 constexpr size_t most_described = 60;
+constexpr size_t most_in_brief = 20;
 constexpr size_t kernels_shown = 10;
 
 const DefectChange* gain_of(const Assessment& assessment, const Defect& defect) {
@@ -29,20 +31,25 @@ bool is_described(const Defect& defect, size_t position) {
     return is_silently_wrong(defect.status) || position < most_described;
 }
 
-std::string table_section(const Assessment& assessment) {
+std::string table_section(const Assessment& assessment, bool has_details) {
     const DefectList& list = assessment.explanation.list;
     if (list.defects.empty()) return {};
     std::string text = fmt::format("\n## Defects\n\n{}, the worst first.\n\n{}", defect_counts(list),
                                    table_head({"No.", "Defect", "Result", "Cases"}));
     for (size_t i = 0; i < list.defects.size(); ++i) {
         const Defect& defect = list.defects[i];
+        if (!has_details && !is_silently_wrong(defect.status) && i >= most_in_brief) {
+            text += fmt::format("\nThe page has {} more, none of them silent.\n", list.defects.size() - i);
+            break;
+        }
         // With no expected file, all are new.
         const DefectChange* gain = assessment.baseline.file.empty() ? nullptr : gain_of(assessment, defect);
-        text += table_row({std::to_string(i + 1),
-                           (gain != nullptr ? fmt::format("**{}:** ", capitalised(word_for(gain->kind))) : "") +
-                               (is_described(defect, i) ? fmt::format("[{}](#{})", plain(defect.title), defect.id)
-                                                        : plain(defect.title) + ", " + code(defect.witness)),
-                           std::string(info(defect.status).words), grouped(defect.cases)});
+        text += table_row(
+            {std::to_string(i + 1),
+             (gain != nullptr ? fmt::format("**{}:** ", capitalised(word_for(gain->kind))) : "") +
+                 (has_details && is_described(defect, i) ? fmt::format("[{}](#{})", plain(defect.title), defect.id)
+                                                         : plain(defect.title) + ", " + code(defect.witness)),
+             std::string(info(defect.status).words), grouped(defect.cases)});
     }
     const auto untested =
         std::count_if(list.defects.begin(), list.defects.end(), [](const Defect& each) { return !each.tested; });
@@ -140,14 +147,24 @@ std::string kernels_section(const KernelUses& kernels) {
     return text;
 }
 
-}  // namespace
-
-std::string target_report(const Assessment& assessment, const KernelUses& kernels, bool has_listing) {
+std::string heading_of(const Assessment& assessment) {
     std::string text = fmt::format("# Broadcasting on {}\n\n**{}**\n", code(assessment.run.record.target.text()),
                                    verdict_text(assessment));
     for (const std::string& remark : remarks(assessment)) text += "\n" + remark + "\n";
-    return text + table_section(assessment) + changes_section(assessment) + details_section(assessment) +
-           run_section(assessment, has_listing) + kernels_section(kernels);
+    return text;
+}
+
+}  // namespace
+
+std::string brief_target_report(const Assessment& assessment) {
+    return heading_of(assessment) +
+           fmt::format("\nThe [page](../../{}) has more on each defect.\n", page_link(assessment.run.record.target)) +
+           table_section(assessment, false) + changes_section(assessment) + run_section(assessment, false);
+}
+
+std::string target_report(const Assessment& assessment, const KernelUses& kernels) {
+    return heading_of(assessment) + table_section(assessment, true) + changes_section(assessment) +
+           details_section(assessment) + run_section(assessment, true) + kernels_section(kernels);
 }
 
 }  // namespace bcast

@@ -5,7 +5,10 @@
 
 namespace bcast {
 
-/// report.md. It holds no time, so that the same results give the same bytes.
-std::string target_report(const Assessment& assessment, const KernelUses& kernels, bool has_listing = true);
+/// report.md
+std::string target_report(const Assessment& assessment, const KernelUses& kernels);
+
+/// The same with only the table of defects, to stand beside the page.
+std::string brief_target_report(const Assessment& assessment);
 
 }  // namespace bcast

@@ -4,7 +4,6 @@
 
 #include <algorithm>
 #include <deque>
-#include <future>
 
 #include "reports/backend_ops_csv.hpp"
 #include "reports/history.hpp"
@@ -47,7 +46,11 @@ Gathered gather(const std::vector<StoredRun>& runs, const Path& out, bool brief)
     const Path folder = out / runs[0].record.target.text();
     if (runs.size() == 1 && (brief || is_at(runs, out))) {
         require_all_shards(runs);
-        return {runs[0], read_results(runs[0]), lock_folder(folder)};
+        Gathered gathered{runs[0], read_results(runs[0]), lock_folder(folder)};
+        // Readers have their own interpreters.
+        std::string& adapter = gathered.run.record.adapter_options;
+        if (brief) adapter.resize(std::min(adapter.size(), adapter.find(" --python ")));
+        return gathered;
     }
     if (brief)
         throw InputError(
@@ -58,18 +61,19 @@ Gathered gather(const std::vector<StoredRun>& runs, const Path& out, bool brief)
     return {merged.run, std::move(results), lock_folder(folder)};
 }
 
-/// Empty if no target is a release.
-std::string history_of(const std::vector<TargetResults>& targets) {
-    std::map<std::pair<std::string, std::string>, History> lines;
+/// An adapter's releases are not the native runner's.
+std::vector<History> histories_of(const std::vector<TargetResults>& targets) {
+    std::map<std::tuple<std::string, std::string, bool>, std::vector<Release>> lines;
     for (const TargetResults& target : targets) {
         const TargetName& name = target.record.target;
         if (!name.release.empty() && target.results.checked() > 0)
-            lines[{name.engine, name.device}].releases.push_back({name, target.results, target.explanation});
+            lines[{name.engine, name.device, !target.record.adapter_options.empty()}].push_back(
+                {name, target.results, target.explanation});
     }
     std::vector<History> histories;
     histories.reserve(lines.size());
-    for (const auto& [line, history] : lines) histories.push_back({history.releases, lifetimes_in(history.releases)});
-    return histories.empty() ? "" : history_markdown(histories);
+    for (const auto& [line, releases] : lines) histories.push_back(history_of(releases));
+    return histories;
 }
 
 }  // namespace
@@ -102,7 +106,7 @@ std::string publish(const PublishOptions& options, const Installation& installat
             assess(each.run, each.results, load_baseline(options.expected, name), installation));
         seek_defects(assessment, {nullptr, {}, "no engine runs for a report"}, stored);
         if (options.brief) {
-            write_file(folder / "report.md", target_report(assessment, kernels_in(each.results), false));
+            write_file(folder / "report.md", brief_target_report(assessment));
         } else {
             write_reports(assessment);
         }
@@ -114,24 +118,24 @@ std::string publish(const PublishOptions& options, const Installation& installat
         message +=
             fmt::format("{}: {}. {}\n", name.text(), counts_text(each.results.counts()), verdict_text(assessment));
         if (each.results.size() == 0) continue;
-        write_file(folder / "ops.md", ops_markdown(targets.emplace_back(TargetResults{
-                                          record, each.results, assessment.explanation, assessment.expected_option})));
-        if (!options.brief) write_backend_ops(folder / "test-backend-ops.csv", name, each.results);
+        targets.push_back({record, each.results, assessment.explanation, assessment.expected_option});
+        if (options.brief) continue;
+        write_file(folder / "ops.md", ops_markdown(targets.back()));
+        write_backend_ops(folder / "test-backend-ops.csv", name, each.results);
     }
-    auto page = std::async(std::launch::async, [&] {
-        write_file(out / "index.html", html_page(targets, read_text(installation.templates() / "page.html.in")));
-    });
-    const std::string history = history_of(targets);
-    page.get();
+    const std::vector<History> histories = histories_of(targets);
+    write_file(out / "index.html", html_page(targets, histories, installation.templates() / "page", options.brief));
+    const std::string history = histories.empty() ? "" : history_markdown(histories);
     if (!history.empty()) write_file(out / "history.md", history);
     write_file(
         out / "README.md",
         fmt::format(
-            "{}\nA cell links to its defects. [index.html](index.html) has heat maps of the shapes.{}\n\n{}\n## "
+            "{}\nA cell links to its defects. [index.html](index.html) shows each with a map of its shapes, and "
+            "compares releases.{}\n\n{}\n## "
             "Targets\n\n{}",
             index_title,
             history.empty() ? "" : " [history.md](history.md) has each defect's first bad and first good release.",
-            matrix_markdown(targets), summary));
+            matrix_markdown(targets, options.brief), summary));
     return message +
            fmt::format("Matrix: {}\nPage: {}\n", (out / "README.md").string(), (out / "index.html").string()) +
            (history.empty() ? ""

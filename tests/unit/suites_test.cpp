@@ -160,13 +160,20 @@ TEST(Published, MatrixIsInStepWithTheExpectedFiles) {
         const TargetName target =
             TargetName::parse(relative(entry.path(), root() / "expected").replace_extension().string());
         for (const auto& [op, counts] : expected_counts(target)) {
-            const std::string cell = "[" + std::string(mark_for(counts).symbol) + "](" + target.text() + "/ops.md#" +
-                                     std::string(op->name) + ")";
-            EXPECT_NE(matrix.find(cell), std::string::npos)
-                << cell << " is not in the published matrix; run scripts/publish";
+            const std::string link = "](" + page_link(target, op->name) + ")";
+            const size_t end = matrix.find(link);
+            ASSERT_NE(end, std::string::npos) << link << " is not in the published matrix; run scripts/publish";
+            const size_t start = matrix.rfind('[', end) + 1;
+            const std::string shown =
+                replace_all(replace_all(matrix.substr(start, end - start), "°", ""), "☑️", "✅");
+            EXPECT_EQ(shown, mark_for(counts).symbol) << link << " is out of date; run scripts/publish";
         }
     }
     EXPECT_GE(targets, 10);
+    uintmax_t bytes = 0;
+    for (const auto& entry : std::filesystem::recursive_directory_iterator(root() / "reports/published"))
+        bytes += entry.is_regular_file() ? entry.file_size() : 0;
+    EXPECT_LT(bytes, 1'000'000);
 }
 
 }  // namespace

@@ -9,23 +9,32 @@ int first_bad_node(const ModelGraph& graph, const std::function<bool(const std::
     const auto output_of = [&](int position) -> const std::string& {
         return graph.model.graph().node(position).output(0);
     };
-    std::set<int> good;
+    std::set<int> asked;
+    std::set<int> presumed_good;
     int bad = -1;
     for (std::vector<std::string> ends = graph.outputs;;) {
-        std::vector<int> open = ancestors(graph, ends, {});
-        std::erase_if(open, [&](int position) {
+        const auto cannot_be_asked = [&](int position) {
+            if (position < 0 || asked.contains(position) || output_of(position).empty()) return true;
             const std::string& name = output_of(position);
-            const bool is_output = std::count(graph.outputs.begin(), graph.outputs.end(), name) > 0;
-            const bool has_no_shape = !graph.known(name).shape && !name.empty();
-            return position == bad || good.contains(position) || !(graph.is_real(name) || is_output || has_no_shape);
-        });
+            return !graph.is_real(name) && graph.known(name).shape &&
+                   std::count(graph.outputs.begin(), graph.outputs.end(), name) == 0;
+        };
+        std::vector<int> open = ancestors(graph, ends, {});
+        std::erase_if(open,
+                      [&](int position) { return cannot_be_asked(position) || presumed_good.contains(position); });
+        // A node such as a normalisation can hide a fault before it, so the suspect's own inputs are always asked
+        // about.
+        for (size_t i = 0; open.empty() && bad >= 0 && i < graph.reads(bad).size(); ++i) {
+            if (const int parent = graph.producer(graph.reads(bad)[i]); !cannot_be_asked(parent)) open = {parent};
+        }
         if (open.empty()) return bad;
-        const int middle = open[open.size() / 2];
+        const int middle = *asked.insert(open[open.size() / 2]).first;
         if (is_bad(output_of(middle))) {
+            if (presumed_good.contains(middle)) presumed_good.clear();
             bad = middle;
             ends = {output_of(middle)};
         } else {
-            for (const int position : ancestors(graph, {output_of(middle)}, {})) good.insert(position);
+            for (const int position : ancestors(graph, {output_of(middle)}, {})) presumed_good.insert(position);
         }
     }
 }
