@@ -45,6 +45,9 @@ std::vector<Finding> findings_in(const ResultTable& results) {
 }
 
 KernelUses kernels_in(const ResultTable& results) {
+    if (std::all_of(results.kinds().begin(), results.kinds().end(),
+                    [](const auto& kind) { return kind.kernel.empty(); }))
+        return {};
     GroupNumbers numbers;
     const auto group_of = [&](const ResultTable::Kind& kind) {
         return kind.kernel.empty() ? any_group : numbers.number_of(kind.kernel);

@@ -206,6 +206,7 @@ private:
             defects_[namesake] = std::move(found);
             return namesake;
         }
+        if (defects_.size() + 1 >= no_defect) throw std::length_error("the failures come to more than 65,000 defects");
         const std::string stem = found.id;
         const auto is_taken = [&](const Defect& each) { return each.id == found.id; };
         for (int suffix = 2; std::any_of(defects_.begin(), defects_.end(), is_taken); ++suffix)

@@ -7,8 +7,8 @@
 namespace bcast {
 
 /// A position in a list of defects, or `no_defect`.
-using DefectNumber = uint32_t;
-constexpr DefectNumber no_defect = UINT32_MAX;
+using DefectNumber = uint16_t;
+constexpr DefectNumber no_defect = UINT16_MAX;
 
 /// What is known of a run's failures beforehand.
 struct Knowledge {

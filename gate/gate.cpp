@@ -10,12 +10,13 @@ namespace bcast {
 namespace {
 
 std::vector<const Expectation*> unused_lines(const ResultTable& results, const Expected& expected,
-                                             const std::vector<const Expectation*>& lines) {
+                                             const SparseColumn<const Expectation*>& lines) {
     std::vector<const Expectation*> unused;
     for (const auto& [suite, section] : expected.sections) {
         const auto ran = [&name = suite](const ResultTable::Kind& kind) { return kind.suite == name; };
         if (suite == loose_cases || std::none_of(results.kinds().begin(), results.kinds().end(), ran)) continue;
-        const std::set<const Expectation*> used(lines.begin(), lines.end());
+        std::set<const Expectation*> used;
+        for (Row row = 0; row < results.size(); ++row) used.insert(lines[row]);
         for (const Expectation& line : section.expectations) {
             if (!used.contains(&line)) unused.push_back(&line);
         }
@@ -54,7 +55,6 @@ DefectNumber known_by_condition(const std::vector<Defect>& defects, const Result
 Verdict gate(const ResultTable& results, const Baseline& baseline, const SuiteHasCase& suite_has) {
     Verdict verdict;
     verdict.allowed.assign(results.size(), only(Status::pass));
-    verdict.recorded.resize(results.size());
     verdict.lines = deciding_lines(results, baseline.expected, suite_has);
     verdict.unused = unused_lines(results, baseline.expected, verdict.lines);
     Knowledge& known = verdict.known;
@@ -68,9 +68,9 @@ Verdict gate(const ResultTable& results, const Baseline& baseline, const SuiteHa
             // Whoever deletes an entry says that its cases must pass.
             static const Recorded passed;
             const auto number = numbers.find(recorded->defect);
-            verdict.recorded[row] = number != numbers.end() ? recorded : &passed;
+            verdict.recorded.set(row, number != numbers.end() ? recorded : &passed);
             verdict.allowed[row] = verdict.recorded[row]->statuses;
-            verdict.lines[row] = nullptr;
+            verdict.lines.set(row, nullptr);
             if (number != numbers.end()) known.recorded[row] = number->second;
         } else if (verdict.lines[row] != nullptr) {
             verdict.allowed[row] = verdict.lines[row]->statuses;

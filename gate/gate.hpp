@@ -14,8 +14,8 @@ std::optional<Deviation> deviation_of(Fate fate, StatusSet allowed, std::string_
 
 struct Verdict {
     std::vector<StatusSet> allowed;
-    std::vector<const Recorded*> recorded;  ///< Null for a case that was never recorded.
-    std::vector<const Expectation*> lines;  ///< The line of format 1 that decided a case.
+    SparseColumn<const Recorded*> recorded;  ///< Null for a case that was never recorded.
+    SparseColumn<const Expectation*> lines;  ///< The line of format 1 that decided a case.
     Knowledge known;
     std::array<Rows, 3> deviations;          ///< By `Deviation`.
     std::vector<const Expectation*> unused;  ///< Lines of the suites that ran which decided no case.

@@ -6,7 +6,9 @@
 #include "generators/suite.hpp"
 
 namespace bcast {
+namespace {
 
+/// For each case, the position of the first line that matches it, or else the number of lines.
 std::vector<uint32_t> first_matches(const CaseTable& cases, const std::vector<Expectation>& expectations) {
     std::vector<uint32_t> firsts(cases.size(), static_cast<uint32_t>(expectations.size()));
     std::unordered_map<std::string_view, uint32_t> by_id;
@@ -24,9 +26,11 @@ std::vector<uint32_t> first_matches(const CaseTable& cases, const std::vector<Ex
     return firsts;
 }
 
-std::vector<const Expectation*> deciding_lines(const ResultTable& results, const Expected& expected,
-                                               const SuiteHasCase& suite_has) {
-    std::vector<const Expectation*> lines(results.size());
+}  // namespace
+
+SparseColumn<const Expectation*> deciding_lines(const ResultTable& results, const Expected& expected,
+                                                const SuiteHasCase& suite_has) {
+    SparseColumn<const Expectation*> lines;
     const auto apply = [&](const std::string& suite, const Section& section) {
         const auto concerns = [&](const ResultTable::Kind& kind) {
             const bool has_no_section = expected.record.empty() && !expected.sections.contains(kind.suite);
@@ -40,7 +44,7 @@ std::vector<const Expectation*> deciding_lines(const ResultTable& results, const
                 continue;
             const bool by_id = results.kind(row).suite != suite && suite != loose_cases;
             if (!by_id || suite_has(suite, results.cases().op(row), results.cases().id(row)))
-                lines[row] = &section.expectations[firsts[row]];
+                lines.set(row, &section.expectations[firsts[row]]);
         }
     };
     if (const auto loose = expected.sections.find(loose_cases); loose != expected.sections.end())

@@ -93,7 +93,8 @@ private:
         std::string runs;
         int64_t previous = 0;
         const auto defect_at = [&](size_t i) {
-            return static_cast<int32_t>(target.explanation.defect_of[map.rows[i]]);
+            const DefectNumber number = target.explanation.defect_of[map.rows[i]];
+            return number == no_defect ? -1 : int{number};
         };
         for (size_t i = 0, run = 1; i < map.rows.size(); ++i, ++run) {
             const int64_t shapes = text(shapes_text(parse_recorded_case(target.results.cases().id(map.rows[i]))));

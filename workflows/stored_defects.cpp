@@ -27,11 +27,12 @@ Explanation explain_stored(RunList runs, const ResultTable& results) {
                           stored_defects(runs), {});
 }
 
-Explanation explain_stored(RunList runs, const ResultTable& results, Knowledge known, const DefectList& stored,
+Explanation explain_stored(RunList runs, const ResultTable& results, const Knowledge& known, const DefectList& stored,
                            const EngineAtHand& engine) {
-    add_stored_defects(known, results, stored.defects);
-    Explanation explanation =
-        explain_failures(results, known, engine, [&](const Rows& rows) { return read_rows(runs, rows); });
+    std::optional<Knowledge> more;
+    if (!stored.defects.empty()) add_stored_defects(more.emplace(known), results, stored.defects);
+    Explanation explanation = explain_failures(results, more ? *more : known, engine,
+                                               [&](const Rows& rows) { return read_rows(runs, rows); });
     DefectList& list = explanation.list;
     list.also_seen.insert(list.also_seen.begin(), stored.also_seen.begin(), stored.also_seen.end());
     list.experiments += stored.experiments;

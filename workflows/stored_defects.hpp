@@ -13,7 +13,7 @@ DefectList stored_defects(RunList runs);
 Explanation explain_stored(RunList runs, const ResultTable& results);
 
 /// The same on top of what an expected file knows, and with experiments if the engine is at hand.
-Explanation explain_stored(RunList runs, const ResultTable& results, Knowledge known, const DefectList& stored,
+Explanation explain_stored(RunList runs, const ResultTable& results, const Knowledge& known, const DefectList& stored,
                            const EngineAtHand& engine);
 
 }  // namespace bcast
