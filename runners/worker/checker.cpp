@@ -142,6 +142,7 @@ std::vector<Outcome> run_together(Engine& engine, std::span<const TrialSeries* c
 template <class Run>
 Checked watched(Engine& engine, const Case& item, Run run_net) {
     Outcome outcome;
+    expect_buffers_for(total_bytes(item));
     try {
         outcome = run_net();
     } catch (const NoOutput& ended) {

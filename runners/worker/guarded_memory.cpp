@@ -2,11 +2,14 @@
 
 #include <sys/mman.h>
 
+#include <algorithm>
 #include <atomic>
 #include <cstdlib>
 #include <cstring>
 #include <mutex>
 #include <new>
+
+#include "runners/protocol/journal.hpp"
 
 namespace bcast {
 namespace {
@@ -23,6 +26,7 @@ struct Header {
 
 /// Allocators are global in the engines that they are installed in.
 std::atomic<bool> overrun = false;
+std::atomic<size_t> largest_sane = SIZE_MAX;
 
 bool is_intact(const std::byte* start) {
     return *start == poison && std::memcmp(start, start + 1, band - 1) == 0;
@@ -36,9 +40,15 @@ void* allocate_guarded(size_t size) {
     if (block == nullptr) throw std::bad_alloc();
     auto* data = static_cast<std::byte*>(block) + sizeof(Header) + band;
     data += -reinterpret_cast<uintptr_t>(data) % alignment;
+    new (data - band - sizeof(Header)) Header{block, size};
+    // A size that the engine read from stray memory would otherwise cost gigabytes, and turn a refusal into a hang.
+    if (size > largest_sane) {
+        std::memset(data - band, static_cast<int>(poison), band);
+        std::memset(data + size, static_cast<int>(poison), band);
+        return data;
+    }
     if (size > 4 * huge_page)
         madvise(data + -reinterpret_cast<uintptr_t>(data) % huge_page, size - huge_page, MADV_HUGEPAGE);
-    new (data - band - sizeof(Header)) Header{block, size};
     std::memset(data - band, static_cast<int>(poison), size + 2 * band);
     return data;
 }
@@ -61,6 +71,10 @@ Tensor guarded_copy(const Tensor& tensor) {
     Tensor copy{tensor.type, tensor.shape, {static_cast<std::byte*>(allocate_guarded(bytes.size())), release_guarded}};
     std::memcpy(copy.data.get(), bytes.data(), bytes.size());
     return copy;
+}
+
+void expect_buffers_for(int64_t bytes) {
+    largest_sane = std::max(large_bytes, ample_copies * bytes);
 }
 
 void note_overrun() {

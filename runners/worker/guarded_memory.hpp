@@ -12,6 +12,9 @@ void release_guarded(void* data);
 /// A tensor in such memory, for engines that work on the caller's buffers.
 Tensor guarded_copy(const Tensor& tensor);
 
+/// From now on, a buffer that is far larger than a case of this size gets only its bands.
+void expect_buffers_for(int64_t bytes);
+
 /// For a runner that keeps guard bands of its own, in device memory.
 void note_overrun();
 

@@ -228,3 +228,7 @@ def test_missing_proof_of_placement_is_no_pass_and_no_fallback(bcast):
     bcast.fake("--case", CASE, faults="unproved@/", status=1)
     assert bcast.failures() == {CASE: "unproved"}
     assert "fallback" not in bcast.text("report.md") + bcast.text("listing.md")
+
+
+def test_a_buffer_out_of_all_proportion_is_not_filled(bcast):
+    bcast.fake("--case", "add/f32/2x3/3", faults="lavish@add")

@@ -67,8 +67,8 @@ def report(bcast):
     bcast.add_fake("1.1.0", "mine")
     bcast.add_fake("1.2.0")
     message = {"MESSAGE": "</script><b>bold</b>"}
-    bcast.fake("smoke", "grid-onnx", faults="wrong@sub/f32/3x3x3x3/ refuse@mul/f32/2x3/", status=1, **message)
-    bcast.fake("smoke", "grid-onnx", faults="wrong@sub/f32/3x3x3x3/ segv@pow/f32/2x3/", target=NEXT, status=1)
+    bcast.fake("smoke", "grid-onnx", faults="wrong@sub/f32/3x3x3x3/ refuse@mul/f32/2x1/", status=1, **message)
+    bcast.fake("smoke", "grid-onnx", faults="wrong@sub/f32/3x3x3x3/ segv@pow/f32/2x1/", target=NEXT, status=1)
     bcast.fake("--case", "sub/f32/2x3/3", target=FEW)
     bcast("report", "out", "--expected", "expected")
     assert not re.search(r"https?:|src=|href=", (bcast.folder / "out/index.html").read_text())

@@ -111,6 +111,11 @@ private:
             setrlimit(RLIMIT_DATA, &little);
         }
         if (strikes("greedy", item)) release_guarded(allocate_guarded(SIZE_MAX - 3));
+        if (strikes("lavish", item)) {
+            auto* bytes = static_cast<std::byte*>(allocate_guarded(size_t{1} << 28));
+            if (bytes[1 << 27] == poison) std::abort();
+            release_guarded(bytes);
+        }
         if (strikes("peek", item)) {
             const volatile char* volatile freed = std::make_unique<char[]>(8).get();
             damage_.last_read = *freed;
