@@ -31,7 +31,7 @@ public:
         taken.reserve(samples_.size());
         for (const auto& samples : samples_) taken.emplace_back(samples.size());
         for (size_t last = releases_.size(); last-- > 0;) {
-            for (DefectNumber number = 0; number < taken[last].size(); ++number) {
+            for (DefectNumber number = 0; number < static_cast<DefectNumber>(taken[last].size()); ++number) {
                 if (taken[last][number]) continue;
                 Lifetime& life = lifetimes.emplace_back(
                     Lifetime{&releases_[last].explanation.list.defects[number], last, last, false, {}});
@@ -65,7 +65,7 @@ public:
             ++votes[releases_[other].explanation.defect_of[*row]];
         }
         DefectNumber same = no_defect;
-        for (DefectNumber i = 0; i < others.size(); ++i) {
+        for (DefectNumber i = 0; i < static_cast<DefectNumber>(others.size()); ++i) {
             // A much wider defect may only have hidden this one.
             const bool has_its_cases =
                 others[i].status == defect.status && 2 * votes[i] > ran && others[i].cases <= 3 * defect.cases;
@@ -88,7 +88,7 @@ History history_of(std::vector<Release> releases) {
     history.lifetimes = timeline.run();
     for (size_t release = 0; release < history.releases.size(); ++release) {
         auto& defects = history.elsewhere.emplace_back(history.releases[release].explanation.list.defects.size());
-        for (DefectNumber number = 0; number < defects.size(); ++number) {
+        for (DefectNumber number = 0; number < static_cast<DefectNumber>(defects.size()); ++number) {
             for (size_t other = 0; other < history.releases.size(); ++other)
                 defects[number].push_back(other == release ? Elsewhere{true, false, number}
                                                            : timeline.fate_in(other, release, number));

@@ -127,7 +127,7 @@ private:
         const bool says_why = kind_of_cause(cause) == CauseKind::message && cause_matters(found.status);
         DefectNumber best = no_defect;
         int best_likeness = 0;
-        for (DefectNumber i = 0; i < known_.defects.size(); ++i) {
+        for (DefectNumber i = 0; i < static_cast<DefectNumber>(known_.defects.size()); ++i) {
             const Defect& known = known_.defects[i];
             if (known.status != found.status) continue;
             const bool admits = known.admits(found.status, cause);
@@ -227,7 +227,7 @@ private:
                                                                : 2;
             };
             int best = 0;
-            for (DefectNumber i = 0; i < defects_.size() && best < 3; ++i) {
+            for (DefectNumber i = 0; i < static_cast<DefectNumber>(defects_.size()) && best < 3; ++i) {
                 if (const int each = fit(defects_[i]); each > best) defect_of_[row] = i, best = each;
             }
             if (best > 0) continue;

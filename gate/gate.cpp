@@ -42,7 +42,7 @@ DefectNumber known_by_condition(const std::vector<Defect>& defects, const Result
     const ResultTable::Kind& kind = results.kind(row);
     std::optional<Case> item;
     DefectNumber found = no_defect;
-    for (DefectNumber i = 0; i < defects.size(); ++i) {
+    for (DefectNumber i = 0; i < static_cast<DefectNumber>(defects.size()); ++i) {
         if (!defects[i].tested || !defects[i].admits(kind.status, kind.cause)) continue;
         if (!item) item = results.cases().case_at(row);
         if (!defects[i].when.matches(*item, results.cases().id(row))) continue;

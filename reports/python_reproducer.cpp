@@ -98,8 +98,8 @@ Reproducer python_reproducer_for(const Staging& staging, const Target& target, s
     result.program = fmt::format(
         R"(# {}.
 # Exits with 0 if that is so no longer, 1 if it is, and 125 if something else goes wrong.
-import runpy
 import sys
+import types
 from pathlib import Path
 
 {}import numpy as np
@@ -110,17 +110,22 @@ def end(status, message):
     sys.exit(status)
 
 
-HERE = Path(__file__).parent
+HERE = Path(__file__).resolve().parent
 file = Path(sys.argv[1] if len(sys.argv) > 1 else HERE / "adapter.py")
 sys.path.append(str(file.parent))
 sys.argv[1:] = [{}]
 model = (HERE / "model.onnx").read_bytes()
+sys.modules["adapter"] = types.ModuleType("adapter")
+adapter = vars(sys.modules["adapter"])
+adapter["__file__"] = str(file)
 try:
-    adapter = runpy.run_path(str(file))
+    exec(compile(file.read_bytes(), file, "exec"), adapter)
 except Exception as error:
     end(125, f"the adapter does not load: {{error}}")
 try:
-{}{}except Exception as error:
+{}{}except (ImportError, FileNotFoundError) as error:
+    end(125, f"something is missing: {{error}}")
+except Exception as error:
     end({}, f"refused: {{error}}")
 {}end(0, "right")
 )",

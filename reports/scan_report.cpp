@@ -29,6 +29,8 @@ std::string whole_text(const WholeFailure& whole) {
     std::string text =
         fmt::format("  - **The whole model {}**{}: {}\n", happens,
                     whole.extents.empty() ? "" : " at " + code(whole.extents), code(whole.outcome.detail));
+    if (whole.has_seeded_integers && status != Status::skipped)
+        text += "  - Its integer inputs were seeded, and may not suit it. Give real ones with `--input`.\n";
     if (whole.first_at) {
         text += fmt::format("  - It first goes wrong at {}{}.\n", named(*whole.first_at),
                             whole.first_at->broadcasts ? "" : ", which is not a matter of broadcasting");

@@ -32,6 +32,7 @@ struct WholeFailure {
     Outcome outcome;
     std::optional<NodeName> first_at = {};
     std::string extents = {};
+    bool has_seeded_integers = false;
 };
 
 struct ScannedTarget {

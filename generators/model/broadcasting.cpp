@@ -32,6 +32,10 @@ std::optional<Broadcasting> broadcasting_of(const onnx::NodeProto& node) {
                             true};
     if (name == "MatMulInteger" || name == "FusedMatMul" || name == "QLinearWhere" || name == "StringConcat")
         return Broadcasting{nullptr, {0, std::min(1, node.input_size() - 1)}};
+    const auto* equation = attribute_of(node, "equation");
+    if (name == "Einsum" && node.input_size() > 1 && equation != nullptr &&
+        equation->s().find("...") != std::string::npos)
+        return Broadcasting{nullptr, {0, 1}};
     const Op* op = is_onnx_domain(node.domain()) ? op_of(node) : nullptr;
     if (op == nullptr) return std::nullopt;
     Broadcasting found{op, {}};

@@ -186,6 +186,12 @@ std::vector<Known> infer(onnx::NodeProto node, const Inputs& inputs, int opset) 
     }
     for (const onnx::ValueInfoProto& value : graph.value_info())
         outputs.at(std::stoul(value.name())) = known_from(value.type().tensor_type());
+    // Releases of ONNX disagree on a last window that begins in the padding.
+    const auto* pads = attribute_of(node, "pads");
+    if (integer_attribute(node, "ceil_mode", 0) != 0 && pads != nullptr &&
+        std::any_of(pads->ints().begin(), pads->ints().end(), [](int64_t each) { return each > 0; })) {
+        for (Known& output : outputs) output.shape.reset();
+    }
     return outputs;
 }
 

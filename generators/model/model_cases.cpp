@@ -123,7 +123,6 @@ Case plain_case_of(const VisitedNode& visited) {
     if (const std::string_view why = why_undefined(item); !why.empty()) throw InputError(std::string(why));
     if (item.has_mixed_types() && !contains(item.op->onnx_second_types, item.operands.back().type))
         throw InputError("ONNX does not mix its types");
-    if (!item.output_shape()) throw InputError(fmt::format("its shapes {} are incompatible", shapes_text(item)));
     return item;
 }
 
@@ -149,6 +148,8 @@ ModelNode describe_node(const VisitedNode& visited) {
     try {
         if (node.stretches_nothing) throw InputError("only the whole model's run checks it");
         Case item = plain_case_of(visited);
+        node.is_incompatible = !item.output_shape();
+        if (node.is_incompatible) throw InputError(fmt::format("its shapes {} are incompatible", shapes_text(item)));
         if (item.count(Source::constant) == item.operands.size()) {
             // A model of constants alone is refused by engines that would fold this node without fault.
             try_to(item, [](Case& changed) { changed.set_key("after", "concat"); });

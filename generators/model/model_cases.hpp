@@ -18,6 +18,7 @@ struct ModelNode {
     std::string id = {};         ///< Its case, if it has one.
     std::string closer_id = {};  ///< The same with more of the nodes before it, by which its defect may be named.
     std::string why_no_case = {};
+    bool is_incompatible = false;    ///< Its operands cannot be broadcast together.
     bool stretches_nothing = false;  ///< For a node that the whole model's run is check enough of.
 };
 

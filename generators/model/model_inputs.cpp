@@ -41,7 +41,7 @@ Tensor as_declared(const onnx::ValueInfoProto& input, const Tensor& given, const
     const TypeInfo* type = find_onnx_type(input.type().tensor_type().elem_type());
     if (type == nullptr)
         throw InputError(fmt::format("the input {} is of a type that bcast lacks", one_line(input.name(), 80)));
-    const Tensor tensor = given.converted(type->type);
+    Tensor tensor = given.converted(type->type);
     for (int64_t i = 0; !is_float(type->type) && given.type != type->type && i < given.size(); ++i) {
         if (tensor.at(i) != given.at(i))
             throw InputError(fmt::format("{} holds {}, which the input {} of {} cannot", file.string(),
@@ -135,10 +135,15 @@ std::optional<Tensor> seeded_value(const ModelGraph& graph, const std::string& t
     }
     // Integers are mostly indices, masks or extents, and these values suit all three.
     const bool may_be_extents = known.shape->size() < 2 && element_count(*known.shape) <= 8 && type->bytes > 1;
+    const bool may_divide = std::any_of(graph.sites.begin(), graph.sites.end(), [&](const Site& site) {
+        const Known& last = graph.known(site.operands.back());
+        return (site.op->fill == Fill::quotient || site.op->fill == Fill::remainder) && !last.constant &&
+               last.type == known.type;
+    });
     return tabulate(type->type, *known.shape, [&](int64_t index) -> double {
         if (is_float(type->type)) return 2 * unit() - 1;
-        if (type->type == Type::u8 || type->type == Type::i8) return std::floor(128 * unit());
-        return may_be_extents || index == 0 || !dice.one_in(3) ? 1 : 0;
+        if (type->type == Type::u8 || type->type == Type::i8) return 1 + std::floor(127 * unit());
+        return may_be_extents || may_divide || index == 0 || !dice.one_in(3) ? 1 : 0;
     });
 }
 

@@ -4,6 +4,7 @@
 #include <unordered_map>
 
 #include "support/error.hpp"
+#include "support/text.hpp"
 
 namespace bcast {
 
@@ -29,7 +30,10 @@ std::vector<std::string> reads_of(const onnx::NodeProto& node) {
 bool sort_nodes(onnx::GraphProto& graph) {
     std::unordered_map<std::string, int> producers;
     for (int i = 0; i < graph.node_size(); ++i) {
-        for (const std::string& output : graph.node(i).output()) producers[output] = i;
+        for (const std::string& output : graph.node(i).output()) {
+            if (!output.empty() && !producers.emplace(output, i).second)
+                throw InputError("the model is invalid: two nodes write " + one_line(output, 200));
+        }
     }
     std::vector<std::vector<int>> readers(graph.node_size());
     std::vector<int> waiting_for(graph.node_size());

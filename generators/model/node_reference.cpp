@@ -60,6 +60,13 @@ Bounds elementwise_bounds(const Computation& computation, const Operands& operan
     if (std::isinf(value) && computation.op->fill != Fill::quotient) return {value, value, value};
     if (is_float(type) && std::isinf(rounded(type, value * 1.01))) return undefined;
     Bounds bounds = around(value, is_float(type) ? noise * std::abs(value) + least_value(noise) : 0);
+    if (arguments.size() > 2 && (computation.op->fill == Fill::sum || computation.op->fill == Fill::mean)) {
+        // The partial sums round, and may overflow.
+        Number terms = 0;
+        for (const Number each : arguments) terms += std::abs(each);
+        if (std::isinf(rounded(type, terms))) return undefined;
+        bounds = around(value, noise * static_cast<double>(terms) + least_value(noise));
+    }
     if (given >= bounds.low && given <= bounds.high) return bounds;
     // Each operand in turn is moved as far as it may have been off, and the effects are added up.
     for (size_t i = 0; i < arguments.size(); ++i) {

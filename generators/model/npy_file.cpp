@@ -59,7 +59,7 @@ Tensor read_npy(const Path& file) {
     const std::string_view data = std::string_view(bytes).substr(start + header.size());
     if (std::ssize(data) != element_count(shape) * type->bytes) throw refusal("is truncated or damaged");
     const bool is_column_major = entry_in(header, "'fortran_order'", ':', ',') == "True";
-    const Tensor tensor = Tensor::allocate(type->type, shape);
+    Tensor tensor = Tensor::allocate(type->type, shape);
     for (int64_t i = 0, size = tensor.size(); i < size; ++i) {
         std::byte* element = tensor.data.get() + i * type->bytes;
         std::memcpy(element, &data[(is_column_major ? column_major_index(shape, i) : i) * type->bytes], type->bytes);

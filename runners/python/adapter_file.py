@@ -34,6 +34,15 @@ class NotApplicableError(Exception):
     """The case cannot be put to the engine, which says nothing against it."""
 
 
+class NoSuchInputError(KeyError):
+    """The adapter asked for an input that the model does not have."""
+
+
+class Inputs(dict[str, np.ndarray]):
+    def __missing__(self, name: str) -> np.ndarray:
+        raise NoSuchInputError(f"{name}; the inputs are {', '.join(self)}")
+
+
 def dtype_of(code: int) -> np.dtype:
     if TYPE_NAMES[code] != "bfloat16":
         return np.dtype(TYPE_NAMES[code])
@@ -71,7 +80,7 @@ class Adapter:
             exec(compile(Path(file).read_bytes(), file, "exec"), vars(self.module))
             self.is_optimiser = self.has("transform", 1)
             if self.is_optimiser == self.has("load", 2):
-                raise AdapterError(f"{file} must define either load(model, device) or transform(model)")
+                raise AdapterError(f"{file} must define either load(model, device) or transform(model), and not both")
             if self.is_optimiser:
                 self.runtime = importlib.import_module("onnxruntime")
         except AdapterError:
@@ -123,9 +132,14 @@ class Adapter:
     def is_own(self, error: Exception) -> bool:
         """Whether a name or a package is missing, as opposed to an engine refusing a model."""
         frames = [frame for frame, _ in traceback.walk_tb(error.__traceback__)]
-        frame = [each for each in frames if each.f_code.co_name != "__getattr__"][-1]
-        is_slip = isinstance(error, NameError | AttributeError | ImportError) and self.holds(frame)
-        return is_slip or isinstance(error, ModuleNotFoundError)
+        files = [Path(each.f_code.co_filename) for each in frames if each.f_code.co_name != "__getattr__"] or [Path()]
+        is_slip = (
+            isinstance(error, NameError | AttributeError | ImportError) and files[-1].parent == Path(self.file).parent
+        )
+        lacks_library = isinstance(error, OSError) and files[-1].parent.name == "ctypes"
+        if is_slip or lacks_library or isinstance(error, ModuleNotFoundError | FileNotFoundError | NoSuchInputError):
+            return True
+        return isinstance(error.__cause__, Exception) and self.is_own(error.__cause__)
 
     def preload(self, device: str) -> None:
         try:

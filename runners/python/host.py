@@ -98,7 +98,7 @@ class Host:
 
     def run(self, request: bytes) -> Reply:
         arrays, count = json.loads(request)
-        inputs = {}
+        inputs = adapter_file.Inputs()
         for name, code, shape, address in arrays:
             array = inputs[name] = np.empty(shape, adapter_file.dtype_of(code))
             ctypes.memmove(array.ctypes.data, address, array.nbytes)
@@ -129,7 +129,7 @@ class Host:
 
     def failure(self, verb: bytes, error: BaseException) -> Reply:
         if isinstance(error, SystemExit):
-            print(error.code, file=sys.stderr, flush=True)
+            print(f"sys.exit({error.code!r})", file=sys.stderr, flush=True)
             os._exit(error.code if isinstance(error.code, int) and error.code else 1)
         if isinstance(error, adapter_file.AdapterError) or not hasattr(self, "adapter"):
             return {"error": "fault", "message": str(error)}
@@ -178,4 +178,8 @@ def main() -> NoReturn:
     os._exit(serve(len(words), (ctypes.c_char_p * len(words))(*words), declaration.encode(), Ask(host.answer)))
 
 
-main()
+if __name__ == "__main__":
+    main()
+elif __name__ == "__mp_main__":
+    # A process that the adapter has spawned, which needs the adapter's functions.
+    adapter_file.Adapter(sys.argv[0], "".join(sys.argv[1:]))

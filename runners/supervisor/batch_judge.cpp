@@ -89,6 +89,8 @@ bool BatchJudge::control_runs(const Case& refused) {
 Outcome BatchJudge::with_refusal_judged(const std::string& id, Outcome outcome) {
     if (outcome.status != Status::runtime_error) return outcome;
     const Case item = as_run(parse_case(id), min_rank_);
+    // An optimiser lacks no op: it can always leave a model as it is.
+    if (untouched_ && item.output_shape()) return outcome;
     if (!control_runs(item)) return {Status::unsupported, std::move(outcome.detail)};
     return item.output_shape() ? outcome : Outcome();
 }

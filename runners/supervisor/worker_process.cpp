@@ -219,7 +219,7 @@ Description WorkerProcess::description_by(Command command) {
     // Once it has described itself, a death belongs to the nets that followed, and the run will meet it again.
     if (attempt.death && (!version || command == Command::describe)) throw fail(attempt.death->detail);
     if (!version) throw fail("it does not speak this bcast's protocol; build it again");
-    if (version != target_.name.version && version != target_.name.version + "+" + target_.name.label)
+    if (version != target_.name.version && !target_.adapter)
         throw fail(fmt::format("its library is now version {}; build it again", *version));
     return description;
 }

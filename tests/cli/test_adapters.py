@@ -88,6 +88,12 @@ def test_threads_of_an_adapter_are_not_lost_to_a_fork(bcast):
         run(bcast, mine(bcast, "pool.submit(int).result()", top), "--timeout", 2)
 
 
+def test_an_adapter_may_spawn_processes_and_have_any_version(bcast):
+    top = "import multiprocessing\nVERSION = 'main'\nNAME = 'my-own'\ndef add(a, b): return a + b"
+    adapter = mine(bcast, top=top, result="[multiprocessing.get_context('spawn').Pool(1).apply(add, (a, b))]")
+    assert "my-own-main/cpu: 1 pass" in bcast("run", "--case", "add/f32/2x3/3", *adapter)
+
+
 @pytest.mark.parametrize(("device", "status"), [("None", "unproved"), ("'cpu'", "fallback"), ("device", "pass")])
 def test_a_device_must_be_proved(bcast, device, status):
     run(bcast, mine(bcast, f"run.device = {device}", "DEVICES = ['npu']"), status=int(status != "pass"))
@@ -107,6 +113,9 @@ def test_a_device_must_be_proved(bcast, device, status):
         ({"top": "os.abort()"}, 2, "ended with status 134"),
         ({"body": "np.ad(a, b)"}, 2, "line 9: AttributeError"),
         ({"body": "if odd: misspelt"}, 2, "line 9: NameError"),
+        ({"body": "inputs['x']"}, 2, "the inputs are a, b"),
+        ({"body": "open('gone.so')"}, 2, "FileNotFoundError"),
+        ({"body": "raise RuntimeError('install it') from ModuleNotFoundError('gone')"}, 2, "install it"),
         ({"result": "a + b"}, 2, "must give a list of 1 NumPy array.* type ndarray"),
         ({"result": "[(a + b).tolist()]"}, 2, "a list with a value of type list"),
         ({"result": "[]"}, 2, "a list of 0"),
@@ -128,11 +137,13 @@ def test_what_names_no_adapter_is_refused(bcast):
 
 
 def test_an_optimiser_is_not_blamed_for_the_runtime(bcast):
-    text = 'NAME, VERSION = "my-pass", "1"\r\ndef transform(model):\r\n    return model.replace(b"Sub", b"Add")\r\n'
+    text = 'NAME, VERSION = "my-pass", "1"\r\ndef transform(model):\r\n'
+    text += '    return model.replace(b"Sub", b"Add").replace(b"Div", b"Odd")\r\n'
     adapter = ["--adapter", bcast.write("pass.py", "\ufeff" + text), "--python", python_of("onnx")]
     statuses = {
         "add/f32/2x3/const:3": "pass",
         "sub/f32/2x3/const:3": "wrong-value",
+        "div/f32/2x3/const:3": "runtime-error",
         "prelu/f32/4x17/const:4x17/special=inf": "not-applicable",
         "where/u16/2x3/2x3/2x3": "not-applicable",
     }

@@ -178,6 +178,27 @@ def test_shapes_that_cannot_be_inferred_are_taken_from_a_run(bcast):
     assert "of which 0 could not" in bcast("scan", save(bcast, model), "-t", bcast.need(RUNTIME))
 
 
+def test_a_sound_engine_is_not_blamed_for_what_scan_chose(bcast):
+    def scan(model, **settings):
+        return bcast("scan", save(bcast, model), "-t", bcast.need(RUNTIME), **settings)
+
+    add = node("Add", "x c", "a")
+    scan(build([node("Div", "x y", "z")], {"x": [2, 3, 4], "y": [3, 4]}, element=TensorProto.INT64))
+    scan(build([node("Sum", "x c d", "y")], {"x": [2, 3]}, c=np.float32([-1e9]), d=np.float32([1e9])))
+    pool = node("MaxPool", "a", "y", kernel_shape=[2, 2], strides=[2, 2], pads=[1, 1, 1, 1], ceil_mode=1)
+    pooled = build([add, pool], {"x": [1, 2, 5, 5]}, c=(2, 1, 1))
+    pooled.graph.output[0].CopyFrom(value("y"))
+    scan(pooled)
+    listed = build([add], {"x": [2, 3]}, c=(3,))
+    listed.graph.node.append(node("SequenceConstruct", "a", "y"))
+    listed.graph.output[0].CopyFrom(helper.make_tensor_sequence_value_info("y", TensorProto.FLOAT, None))
+    scan(listed)
+    cache = [node("Concat", "x x", "both", axis=1), node("Mul", "both mask", "y")]
+    assert "set others with --dim" in scan(build(cache, {"x": [1, "past"], "mask": [1, "total"]}), status=2)
+    einsum = node("Einsum", "a a", "y", equation="...i,...i->...i")
+    assert "- Einsum `y`" in scan(build([add, einsum], {"x": [2, 3]}, c=(3,)), status=1)
+
+
 def test_external_weights_stay_external_and_inside_the_folder(bcast):
     bcast.need(RUNTIME)
     nodes = [node("Transpose", "x", "t"), node("MatMul", "t v", "y")]

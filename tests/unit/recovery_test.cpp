@@ -108,7 +108,7 @@ std::string flaws_in_recovery(const std::vector<MistakeInfo>& planted) {
         mistakes_of[std::max_element(counts.begin(), counts.end(), fewer)->first].insert(mistake.first);
     }
     std::string flaws;
-    for (DefectNumber number = 0; number < found.list.defects.size(); ++number) {
+    for (DefectNumber number = 0; number < static_cast<DefectNumber>(found.list.defects.size()); ++number) {
         const Defect& defect = found.list.defects[number];
         if (mistakes_of[number].size() == 1 || !shows_a_mistake(defect.status)) continue;
         flaws += fmt::format("  Of [{}]: {} cases like {} ({} {}), when {}\n", fmt::join(mistakes_of[number], ", "),

@@ -197,9 +197,9 @@ Mended mend(const ModelToScan& model, const ScannedModel& scanned, const Target&
         return {report + fmt::format("No node fails, so {} is a copy.\n", file.string()), exit_status(verdict)};
     if (model.is_rearranged) report += "It has its nodes in order, and no functions. ";
     const auto after = mender.time_of(*current);
-    return {
-        report + fmt::format("Wrote {}. {}\n", file.string(), after ? cost_text(mender.time_of(model), *after) : ""),
-        exit_status(verdict)};
+    return {report + fmt::format("Wrote {}. {}\n", file.string(),
+                                 after ? cost_text(mender.time_of(model), *after) : "It could not be run as a whole."),
+            exit_status(verdict)};
 }
 
 }  // namespace bcast

@@ -37,8 +37,11 @@ Reading ModelRunner::reading_for(const ModelGraph& graph) const {
 Ran ModelRunner::whole(const ModelGraph& graph, const Values& values) {
     // An adapter is given bytes, and could not find the weights.
     const bool needs_copy = target_.adapter && !graph.file.weight_files().empty();
-    return run(graph, {graph.file.outline(), graph.inputs, graph.outputs}, values,
-               needs_copy ? Path() : graph.file.path());
+    Ran ran = run(graph, {graph.file.outline(), graph.inputs, graph.outputs}, values,
+                  needs_copy ? Path() : graph.file.path());
+    // Sequences, maps and strings are a model's own business.
+    if (ran.outcome.status == Status::wrong_type) ran.outcome = {};
+    return ran;
 }
 
 Ran ModelRunner::part(const ModelGraph& graph, const std::vector<std::string>& outputs, const Names& edges,
@@ -71,8 +74,9 @@ Ran ModelRunner::run(const ModelGraph& graph, const Cut& cut, const Values& valu
         const std::string& name = cut.inputs[i];
         const auto tensor = values.contains(name) ? values.at(name) : seeded_value(graph, name);
         if (!tensor)
-            return {{Status::skipped, fmt::format("the input {} has no known type and shape; give it with --input",
-                                                  one_line(name, 80))}};
+            return {
+                {Status::skipped, fmt::format("the input {} is not a tensor of numbers, or needs --input for its shape",
+                                              one_line(name, 80))}};
         const bool is_renamed = graph.producer(name) >= 0;
         call.inputs.push_back({is_renamed ? model.graph().input(static_cast<int>(i)).name() : name, *tensor});
     }

@@ -113,7 +113,7 @@ std::optional<Outcome> NodeJudge::verdict(const Site& site) {
     // A model of constants alone has no input, which some engines cannot take.
     if (graph_.known(site.result).constant)
         return is_pass(check(site, stops_)) ? std::optional(Outcome()) : std::nullopt;
-    const std::optional<Outcome> exposed = check_exposed(site);
+    std::optional<Outcome> exposed = check_exposed(site);
     const bool is_suspect = exposed && !is_pass(exposed);
     // With no shapes there is nowhere to cut, and each such node would cost two runs of all that is before it.
     if (!graph_.known(site.result).shape && !is_suspect && ++uncut_ > most_uncut) return exposed;

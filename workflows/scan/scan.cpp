@@ -166,6 +166,19 @@ bool add_evidence(NodeVerdict& verdict, const ModelNode& node, const std::option
     return false;
 }
 
+/// An engine is right to refuse such a model.
+void require_compatible_shapes(const ModelGraph& graph) {
+    for (const Site& site : graph.sites) {
+        const ModelNode& node = graph.nodes[site.listed];
+        if (!node.is_incompatible) continue;
+        throw InputError(fmt::format(
+            "the model is invalid at {} {}, since {}{}", one_line(node.op, 40), one_line(node.name, 200),
+            node.why_no_case,
+            graph.extents.empty() ? ""
+                                  : " with " + one_line(extents_text(graph.extents), 200) + "; set others with --dim"));
+    }
+}
+
 struct TargetScan {
     ScannedTarget scanned;
     std::unique_ptr<ModelRunner> runner = {};
@@ -187,9 +200,16 @@ TargetScan scan_target(const ModelToScan& model, const Target& target, const Sca
     Names overruled;
     for (const auto& inferred : model.graphs) {
         Ran whole = result.runner->whole(*inferred, model.inputs);
+        if (is_failure(whole.outcome.status)) require_compatible_shapes(*inferred);
         const auto seen = whole.gave_outputs() ? with_seen_shapes(*inferred, *result.runner, model.inputs) : nullptr;
         const ModelGraph* graph = seen ? seen.get() : inferred.get();
         Visit visit(*result.runner, *graph, model.inputs, std::move(whole));
+        const auto is_guessed = [&](const std::string& name) {
+            const TypeInfo* type = find_onnx_type(graph->known(name).type);
+            return type != nullptr && !is_float(type->type) && !model.inputs.contains(name);
+        };
+        if (visit.failure)
+            visit.failure->has_seeded_integers = std::any_of(graph->inputs.begin(), graph->inputs.end(), is_guessed);
         if (!scanned.whole) scanned.whole = visit.failure;
         std::vector<bool> is_in_main_graph(graph->nodes.size());
         for (const Site& site : graph->sites) is_in_main_graph[site.listed] = true;
