@@ -103,7 +103,13 @@ class Model:
 
     def __call__(self, inputs: dict[str, np.ndarray]) -> list[np.ndarray]:
         arrays, lists = self.graph.split(self.graph.constants | inputs)
-        outputs = self.run({name: to_tensor(array).to(self.place) for name, array in arrays.items()}, lists)
+        tensors = {name: to_tensor(array).to(self.place) for name, array in arrays.items()}
+        try:
+            outputs = self.run(tensors, lists)
+        except torch._dynamo.exc.Unsupported:
+            # Tracing hides what an op raises, and so would make a defect of a NotImplementedError.
+            self.graph.run(tensors, lists)
+            raise
         self.device = ", ".join({each.device.type + self.suffix for each in outputs})
         return [to_array(each) for each in outputs]
 

@@ -53,6 +53,13 @@ def dtype_of(code: int) -> np.dtype:
     return np.dtype(scalar)
 
 
+def refusal_in(error: BaseException) -> str:
+    """By its first cause, whose type is named where that says something."""
+    while error.__cause__ is not None:
+        error = error.__cause__
+    return str(error) if type(error) is RuntimeError and str(error) else f"{type(error).__name__}: {error}"
+
+
 def kind_of(value: object) -> str:
     return "None" if value is None else f"a value of type {type(value).__name__}"
 

@@ -137,11 +137,7 @@ class Host:
             return {"error": "fault", "message": str(self.adapter.own_error(error))}
         kinds = {adapter_file.NotApplicableError: "not-applicable", NotImplementedError: "unsupported"}
         kind = next((name for each, name in kinds.items() if isinstance(error, each)), "refused")
-        while kind == "refused" and error.__cause__ is not None:
-            error = error.__cause__
-        # Where the type says more than the kind does, it is part of the message.
-        is_plain = kind != "refused" or type(error) is RuntimeError
-        message = str(error) if is_plain and str(error) else f"{type(error).__name__}: {error}"
+        message = str(error) if kind != "refused" and str(error) else adapter_file.refusal_in(error)
         return {"error": kind, "message": message[:2000].encode("utf-8", "replace").decode()}
 
     def answer(self, verb: bytes, address: int, size: int) -> int:

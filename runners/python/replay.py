@@ -4,7 +4,7 @@ import sys
 from pathlib import Path
 
 import numpy as np
-from adapter_file import TYPE_CODES, Adapter, dtype_of
+from adapter_file import TYPE_CODES, Adapter, dtype_of, refusal_in
 
 # The adapter may move to another folder.
 here = Path.cwd()
@@ -23,4 +23,4 @@ try:
         header = " ".join(map(str, [TYPE_CODES[output.dtype.name], *output.shape]))
         (here / f"output_{number}").write_bytes(f"{header}\n".encode() + output.tobytes())
 except Exception as error:
-    print(f"refused: {type(error).__name__}: {error}")
+    print(f"refused: {refusal_in(error)}")
