@@ -36,7 +36,14 @@ public:
         });
         for (const Defect& defect : seen_.explanation.list.defects) take(defect);
         // Such a defect reads what happens to lie in memory, and a few runs catch only some of its cases at that.
-        for (const Row row : seen_.of_varying_cause) of_varying_cause_.insert(seen_.explanation.defect_of[row]);
+        std::set<std::string> varying;
+        for (const Row row : seen_.of_varying_cause) varying.insert(seen_.results.cases().id(row));
+        // Several runs may have laid one case to different defects.
+        for (Row row = 0; !varying.empty() && row < seen_.results.size(); ++row) {
+            const DefectNumber number = seen_.explanation.defect_of[row];
+            if (number != no_defect && varying.contains(seen_.results.cases().id(row)))
+                of_varying_cause_.insert(number);
+        }
         for (Row row = 0; row < seen_.results.size(); ++row) record(row);
         migrate_sections();
         drop_what_is_gone();

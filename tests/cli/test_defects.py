@@ -138,6 +138,14 @@ def test_a_message_that_varies_is_found_by_bless(bcast):
         bcast.fake("--case", "add/f32/3x4/4", faults="mutter@3x4/4")
 
 
+def test_runs_that_disagree_on_a_message_are_blessed_together(bcast):
+    for message in ["small", "large"]:
+        bcast.fake("--case", "add/f32/3x4/4", faults="refuse@3x4/4", MESSAGE=message, out=f"out/{message}", status=1)
+    bcast("bless", "out", "--expected", "expected", "--repeat", 0)
+    for message in ["small", "large"]:
+        bcast.fake("--case", "add/f32/3x4/4", faults="refuse@3x4/4", MESSAGE=message, out="again")
+
+
 def test_a_new_message_is_one_change_and_keeps_the_id(bcast):
     bcast.fake(suite(bcast), faults="refuse@/2x3x4/", out="old", status=1)
     bcast.bless("old")
