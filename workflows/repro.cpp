@@ -216,9 +216,10 @@ std::string repro(const ReproOptions& options, const Installation& installation)
             continue;
         if (run.record.state == RunState::imported)
             throw InputError(fmt::format("{} holds imported results, whose target cannot run", run.folder.string()));
+        const DefectList list = explain_stored(std::array{&run}, read_results(run)).list;
+        if (list.defects.empty()) continue;
         message += Reproduction(target_of(run, installation), options)
-                       .of_all(explain_stored(std::array{&run}, read_results(run)).list,
-                               (options.out.empty() ? "repro" : options.out) / name);
+                       .of_all(list, (options.out.empty() ? "repro" : options.out) / name);
     }
     return message.empty() ? "There is no defect to reproduce.\n" : message;
 }

@@ -34,15 +34,6 @@ class NotApplicableError(Exception):
     """The case cannot be put to the engine, which says nothing against it."""
 
 
-class NoSuchInputError(KeyError):
-    """The adapter asked for an input that the model does not have."""
-
-
-class Inputs(dict[str, np.ndarray]):
-    def __missing__(self, name: str) -> np.ndarray:
-        raise NoSuchInputError(f"{name}; the inputs are {', '.join(self)}")
-
-
 def dtype_of(code: int) -> np.dtype:
     if TYPE_NAMES[code] != "bfloat16":
         return np.dtype(TYPE_NAMES[code])
@@ -144,7 +135,7 @@ class Adapter:
             isinstance(error, NameError | AttributeError | ImportError) and files[-1].parent == Path(self.file).parent
         )
         lacks_library = isinstance(error, OSError) and files[-1].parent.name == "ctypes"
-        if is_slip or lacks_library or isinstance(error, ModuleNotFoundError | FileNotFoundError | NoSuchInputError):
+        if is_slip or lacks_library or isinstance(error, ModuleNotFoundError | FileNotFoundError):
             return True
         return isinstance(error.__cause__, Exception) and self.is_own(error.__cause__)
 

@@ -98,7 +98,7 @@ class Host:
 
     def run(self, request: bytes) -> Reply:
         arrays, count = json.loads(request)
-        inputs = adapter_file.Inputs()
+        inputs = {}
         for name, code, shape, address in arrays:
             array = inputs[name] = np.empty(shape, adapter_file.dtype_of(code))
             ctypes.memmove(array.ctypes.data, address, array.nbytes)

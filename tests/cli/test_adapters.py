@@ -113,7 +113,6 @@ def test_a_device_must_be_proved(bcast, device, status):
         ({"top": "os.abort()"}, 2, "ended with status 134"),
         ({"body": "np.ad(a, b)"}, 2, "line 9: AttributeError"),
         ({"body": "if odd: misspelt"}, 2, "line 9: NameError"),
-        ({"body": "inputs['x']"}, 2, "the inputs are a, b"),
         ({"body": "open('gone.so')"}, 2, "FileNotFoundError"),
         ({"body": "raise RuntimeError('install it') from ModuleNotFoundError('gone')"}, 2, "install it"),
         ({"result": "a + b"}, 2, "must give a list of 1 NumPy array.* type ndarray"),

@@ -148,7 +148,7 @@ def test_runs_that_disagree_on_a_message_are_blessed_together(bcast):
 
 def test_a_new_message_is_one_change_and_keeps_the_id(bcast):
     bcast.fake(suite(bcast), faults="refuse@/2x3x4/", out="old", status=1)
-    bcast.bless("old")
+    bcast.bless("old", faults="refuse@/2x3x4/")
     output = bcast.fake("mine.toml", faults="refuse@/2x3x4/", MESSAGE="no such kernel", status=1)
     assert re.search(rf"; 1 changed:\n  changed +{defects(bcast, 'old')[0]['id']}: .* with another message", output)
     bcast.bless(faults="refuse@/2x3x4/", MESSAGE="no such kernel")

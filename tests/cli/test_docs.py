@@ -8,7 +8,7 @@ from pathlib import Path
 
 import pytest
 from conftest import BUILD, ROOT, installed_trees, shell
-from test_scan import attention, save
+from test_scan import attention, save, value
 
 README = ROOT / "README.md"
 CUDA = ROOT / "docs/cuda.md"
@@ -25,7 +25,9 @@ class Reader:
         for name in ["scripts", "bench", "examples"]:
             (self.home / name).symlink_to(ROOT / name)
         (self.home / ".venv").symlink_to(BUILD / "pythons/onnx")
-        save(bcast, attention(), opset=20)
+        model = attention()
+        model.output[0].CopyFrom(value("centred", ["batch", 2, "tokens", "tokens"]))
+        save(bcast, model, opset=20)
         # The real home's caches are kept, and the flags are the main build's, so that little is compiled again.
         cache = os.environ.get("XDG_CACHE_HOME", Path.home() / ".cache")
         self.env = {**os.environ, "HOME": self.home, "XDG_CACHE_HOME": cache, "BCAST_BUILD": self.home / "build"}

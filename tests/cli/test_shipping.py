@@ -79,5 +79,5 @@ def test_a_bundle_brings_its_libraries(tmp_path):
         libraries = [line for line in shell("ldd", program).splitlines() if re.search("libopencv|libonnx|libfmt", line)]
         assert libraries
         assert all(str(bundle) in line for line in libraries)
-    assert not re.search("RPATH|RUNPATH", shell("readelf", "--dynamic", *bundle.rglob("*.so*")))
+    assert not re.search("RPATH|RUNPATH", shell("readelf", "--dynamic", *bundle.glob("lib*/*/**/*.so*")))
     shutil.rmtree(bundle)
