@@ -22,6 +22,7 @@ BAD_INPUT = 2
 CANNOT_RUN = 77
 # Holds what an adapter declares, in a worker that must leave importing it to each child.
 DECLARATION = "BCAST_DECLARATION"
+SOURCE = "BCAST_ADAPTER_SOURCE"
 
 
 def complain(message: str, status: int) -> NoReturn:
@@ -155,6 +156,7 @@ def main() -> NoReturn:
     # The adapter's own folder is all that it should find beside its packages.
     sys.path = [each for each in sys.path if Path(each).resolve() != Path(__file__).resolve().parent]
     host = Host(file, argument)
+    os.environ[SOURCE] = json.dumps(host.source)
     declaration = os.environ.pop(DECLARATION, None)
     if declaration is None:
         try:
@@ -178,4 +180,4 @@ if __name__ == "__main__":
     main()
 elif __name__ == "__mp_main__":
     # A process that the adapter has spawned, which needs the adapter's functions.
-    adapter_file.Adapter(sys.argv[0], "".join(sys.argv[1:]))
+    adapter_file.Adapter(*json.loads(os.environ[SOURCE]))
