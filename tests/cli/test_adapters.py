@@ -90,7 +90,9 @@ def test_threads_of_an_adapter_are_not_lost_to_a_fork(bcast):
 
 def test_an_adapter_may_spawn_processes_and_have_any_version(bcast):
     top = "import multiprocessing\nVERSION = 'main'\nNAME = 'my-own'\ndef add(a, b): return a + b"
-    adapter = mine(bcast, top=top, result="[multiprocessing.get_context('spawn').Pool(1).apply(add, (a, b))]")
+    adapter = mine(
+        bcast, "with multiprocessing.get_context('spawn').Pool(1) as p: c = p.apply(add, (a, b))", top, "[c]"
+    )
     assert "my-own-main/cpu: 1 pass" in bcast("run", "--case", "add/f32/2x3/3", *adapter)
 
 
