@@ -52,10 +52,7 @@ private:
     /// Pays once for what engines set up on first use, unless a child shows that threads stay: they would not survive
     /// a fork.
     int warm_up() {
-        const bool had_threads = has_other_threads();
         if (carry_out_in_child(Command::warm_up) == 0) run_warm_up_case();
-        // They may linger only at times. The supervisor then starts a worker that is not warm.
-        if (!had_threads && has_other_threads()) _exit(0);
         try {
             throw std::runtime_error("the first throw builds the unwinder's tables");
         } catch (const std::runtime_error&) {
