@@ -13,6 +13,7 @@ struct NodeVerdict {
     bool is_in_place = false;    ///< The failure showed in the model, and not only in the node's case.
     bool by_case_alone = false;  ///< It could not be judged in the model.
     std::string unchecked = {};  ///< Why it was not judged at all, at some extents.
+    bool lacked_memory = false;  ///< That is the only reason.
     std::string case_id = {};    ///< A case that fails too.
     std::string rerun = {};
     std::string defect = {};

@@ -239,3 +239,39 @@ def test_inputs_that_do_not_fit_are_refused(bcast):
     ]:
         assert message in bcast("scan", model, "-t", bcast.need(RUNTIME), "--input", *arguments, status=2)
     assert "was tried as" not in bcast("scan", model, "-t", RUNTIME, "--input", "x=right.npy")
+
+
+ON_A_DEVICE = """
+import os, numpy as np, onnx, onnx.reference
+NAME, VERSION, DEVICES = "planted", "1", ["npu"]
+FAULT = os.environ["PLANTED"]
+
+def load(model, device):
+    evaluator = onnx.reference.ReferenceEvaluator(model)
+    if FAULT == "refuses cases" and "out" in evaluator.output_names:
+        raise ValueError("refused")
+    def run(inputs):
+        outputs = evaluator.run(None, inputs)
+        is_spoiled = FAULT == "complex" and evaluator.output_names == ["y"]
+        return [each.astype(np.complex64) for each in outputs] if is_spoiled else outputs
+    run.device = device
+    return run
+"""
+
+
+@pytest.mark.parametrize(
+    ("fault", "status", "text"),
+    [("none", 0, "1 right"), ("refuses cases", 1, "**unproved**"), ("complex", 1, "gives a wrong result")],
+)
+def test_right_values_in_place_are_not_enough(bcast, fault, status, text):
+    bcast.need(RUNTIME)
+    model = save(bcast, build([node("Add", "x c", "a"), node("Abs", "a", "y")], {"x": [2, 3]}, c=(3,)))
+    adapter = ["--adapter", bcast.write("planted.py", ON_A_DEVICE), *HOST]
+    assert text in bcast("scan", model, *adapter, PLANTED=fault, status=status)
+
+
+def test_arithmetic_on_extents_is_not_right_unless_the_model_ran(bcast):
+    nodes = [node("Add", "x c", "a"), node("Mul", "extents one", "shape"), node("Reshape", "a shape", "y")]
+    model = save(bcast, build(nodes, {"x": [2, 3]}, c=(3,), extents=[3, 2], one=[1]))
+    assert "2 right" in bcast("scan", model, "-t", bcast.need(RUNTIME))
+    assert "- Mul `shape`" in bcast("scan", model, "-t", bcast.need("ggml-0.12.0/cpu"), status=1)

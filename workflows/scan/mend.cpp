@@ -7,6 +7,7 @@
 #include "generators/model/rewrites.hpp"
 #include "semantics/case_id.hpp"
 #include "support/error.hpp"
+#include "workflows/scan/node_evidence.hpp"
 #include "workflows/scan/node_judge.hpp"
 
 namespace bcast {

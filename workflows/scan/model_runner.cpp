@@ -2,6 +2,8 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
+
 #include "defects/staging.hpp"
 #include "runners/protocol/model_call.hpp"
 #include "runners/supervisor/machine.hpp"
@@ -40,7 +42,12 @@ Ran ModelRunner::whole(const ModelGraph& graph, const Values& values) {
     Ran ran = run(graph, {graph.file.outline(), graph.inputs, graph.outputs}, values,
                   needs_copy ? Path() : graph.file.path());
     // Sequences, maps and strings are a model's own business.
-    if (ran.outcome.status == Status::wrong_type) ran.outcome = {};
+    const auto is_of_other_kind = [&](const std::string& name) {
+        return find_onnx_type(graph.known(name).type) == nullptr;
+    };
+    if (ran.outcome.status == Status::wrong_type &&
+        std::any_of(graph.outputs.begin(), graph.outputs.end(), is_of_other_kind))
+        ran.outcome = {};
     return ran;
 }
 

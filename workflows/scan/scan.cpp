@@ -6,165 +6,16 @@
 
 #include "generators/model/functions.hpp"
 #include "generators/model/node_order.hpp"
-#include "semantics/cause.hpp"
 #include "support/error.hpp"
 #include "support/text.hpp"
 #include "workflows/scan/node_cases.hpp"
-#include "workflows/scan/node_judge.hpp"
+#include "workflows/scan/node_evidence.hpp"
 #include "workflows/scan/search.hpp"
 #include "workflows/scan/seen_shapes.hpp"
+#include "workflows/scan/visit.hpp"
 
 namespace bcast {
 namespace {
-
-constexpr std::string_view too_little_memory = "too little memory";
-
-std::optional<NodeName> name_at(const ModelGraph& graph, int position) {
-    if (position < 0) return std::nullopt;
-    const onnx::NodeProto& node = graph.model.graph().node(position);
-    // A quantised node fails where its result is quantised again.
-    for (const Site& site : graph.sites) {
-        if (site.result == node.output(0)) return NodeName{site.node.op_type(), label_of(site.node)};
-    }
-    return NodeName{node.op_type(), label_of(node), broadcasting_of(node).has_value()};
-}
-
-std::string extents_text(const Extents& extents) {
-    std::vector<std::string> parts;
-    for (const auto& [name, extent] : extents) parts.push_back(fmt::format("{}={}", name, extent));
-    return join(parts, ", ");
-}
-
-/// A run's own failure, or that an output is not of the shape that ONNX gives it.
-Outcome judged(const Ran& ran, const ModelGraph& graph, const Reading& reading) {
-    for (const auto& [name, tensor] : ran.outputs) {
-        const auto& shape = graph.known(name).shape;
-        if (shape && !has_shape(tensor, *shape, reading.limits))
-            return {Status::wrong_shape, fmt::format("{} has shape {}, and should have {}", one_line(name, 80),
-                                                     to_text(tensor.shape), to_text(*shape))};
-    }
-    return ran.outcome;
-}
-
-bool any_differ(const Values& some, const Values& others, const ModelGraph& graph, const Reading& reading) {
-    return std::any_of(some.begin(), some.end(), [&](const auto& each) {
-        return others.contains(each.first) && differ(each.second, others.at(each.first), graph, reading);
-    });
-}
-
-/// One target at one set of extents.
-class Visit {
-public:
-    Visit(ModelRunner& runner, const ModelGraph& graph, const Values& inputs, Ran of_whole)
-        : whole(std::move(of_whole)),
-          in_place(graph.nodes.size()),
-          runner_(runner),
-          graph_(graph),
-          inputs_(inputs),
-          reading_(runner.reading_for(graph)) {
-        if (const Outcome outcome = judged(whole, graph, reading_); outcome.status != Status::pass)
-            failure = {outcome, {}, extents_text(graph.extents)};
-        if (whole.outcome.status == Status::not_applicable) return;
-        NodeJudge judge(runner, graph, inputs, whole.gave_outputs());
-        const Values exposed = whole.gave_outputs() ? judge.expose() : Values();
-        const int culprit = failure && is_failure(failure->outcome.status) ? find_culprit() : -1;
-        const std::string lost = culprit < 0 ? "" : graph.model.graph().node(culprit).output(0);
-        const auto gives_it = [&](const Site& site) { return site.result == lost || site.position == culprit; };
-        if (std::none_of(graph.sites.begin(), graph.sites.end(), gives_it)) judge.stop_at(lost);
-        for (const Site& site : graph.sites) {
-            std::optional<Outcome>& outcome = in_place[site.listed] = judge.judge(site);
-            if (gives_it(site) && (!outcome || !is_failure(outcome->status)))
-                outcome = culprits_outcome_, judge.stop_at(site.result);
-        }
-        const auto fails = [](const std::optional<Outcome>& each) { return each && is_failure(each->status); };
-        if (!failure && !judge.exposing_misled() && std::none_of(in_place.begin(), in_place.end(), fails) &&
-            any_differ(exposed, whole.outputs, graph, reading_))
-            find_bad_fusion();
-    }
-
-    Ran whole;
-    std::optional<WholeFailure> failure;
-    std::vector<std::optional<Outcome>> in_place;  ///< For each broadcasting node.
-
-private:
-    int find_culprit() {
-        const int culprit = first_bad_node(graph_, [&](const std::string& tensor) {
-            const Outcome outcome = judged(runner_.part(graph_, {tensor}, {}, inputs_), graph_, reading_);
-            // Where the whole runs, a refusal is the cut's doing.
-            const bool is_bad =
-                whole.gave_outputs() ? outcome.status == Status::wrong_shape : is_failure(outcome.status);
-            if (is_bad) culprits_outcome_ = outcome;
-            return is_bad;
-        });
-        failure->first_at = name_at(graph_, culprit);
-        return culprit;
-    }
-
-    /// Every node is right, and yet the result changes when their outputs are read, which keeps them from being fused.
-    void find_bad_fusion() {
-        const int culprit = first_bad_node(graph_, [&](const std::string& tensor) {
-            const std::vector<int> before = ancestors(graph_, {tensor}, {});
-            Names wanted{tensor};
-            for (const Site& site : graph_.sites) {
-                if (graph_.is_real(site.result) &&
-                    std::binary_search(before.begin(), before.end(), graph_.producer(site.result)))
-                    wanted.insert(site.result);
-            }
-            return any_differ(runner_.part(graph_, {tensor}, {}, inputs_).outputs,
-                              runner_.part(graph_, {wanted.begin(), wanted.end()}, {}, inputs_).outputs, graph_,
-                              reading_);
-        });
-        if (culprit < 0 || is_unsteady(graph_.model.graph().node(culprit))) return;
-        const Outcome outcome{Status::wrong_value,
-                              "the result changes when it is kept from being fused with what follows"};
-        failure = {{Status::wrong_value, "its result changes when its inner tensors are read too"},
-                   name_at(graph_, culprit),
-                   extents_text(graph_.extents)};
-        for (const Site& site : graph_.sites) {
-            if (std::count(graph_.reads(culprit).begin(), graph_.reads(culprit).end(), site.result) == 0) continue;
-            in_place[site.listed] = outcome;
-            failure->first_at = name_at(graph_, site.position);
-        }
-    }
-
-    ModelRunner& runner_;
-    const ModelGraph& graph_;
-    const Values& inputs_;
-    Reading reading_;
-    Outcome culprits_outcome_;
-};
-
-/// Adds what one set of extents showed. True if that overruled the node's case.
-bool add_evidence(NodeVerdict& verdict, const ModelNode& node, const std::optional<Outcome>& in_place,
-                  const Outcome* of_case, const Visit& visit, bool is_in_main_graph) {
-    const bool case_ran = of_case != nullptr && !is_left_out(of_case->status);
-    const bool runs_in_model = is_in_main_graph && visit.whole.gave_outputs();
-    const bool is_refused_alone =
-        case_ran && (of_case->status == Status::runtime_error || of_case->status == Status::unsupported);
-    // The type of an inner tensor is the engine's own business.
-    const bool case_counts = case_ran && of_case->status != Status::wrong_type &&
-                             (in_place ? outweighs_place(*of_case) : !(runs_in_model && is_refused_alone));
-    const bool place_fails = in_place && is_failure(in_place->status);
-    const Outcome outcome = place_fails ? *in_place : case_counts ? *of_case : Outcome();
-    if (std::pair(!place_fails, outcome.status) < std::pair(!verdict.is_in_place, verdict.outcome.status)) {
-        verdict.outcome = outcome;
-        verdict.is_in_place = place_fails;
-        verdict.case_id = place_fails ? node.closer_id : node.id;
-    }
-    if (in_place) return case_ran && is_failure(of_case->status) && !case_counts && !place_fails;
-    if (node.stretches_nothing) return false;
-    if (case_ran && !(runs_in_model && is_refused_alone)) {
-        verdict.by_case_alone = true;
-    } else {
-        verdict.unchecked =
-            of_case == nullptr
-                ? (node.id.empty() ? node.why_no_case : "the engine gives nothing where the model is cut at it")
-            : of_case->status == Status::skipped
-                ? std::string(too_little_memory)
-                : "the engine takes it only within the whole model: " + of_case->detail;
-    }
-    return false;
-}
 
 /// An engine is right to refuse such a model.
 void require_compatible_shapes(const ModelGraph& graph) {
@@ -211,13 +62,17 @@ TargetScan scan_target(const ModelToScan& model, const Target& target, const Sca
         if (visit.failure)
             visit.failure->has_seeded_integers = std::any_of(graph->inputs.begin(), graph->inputs.end(), is_guessed);
         if (!scanned.whole) scanned.whole = visit.failure;
-        std::vector<bool> is_in_main_graph(graph->nodes.size());
-        for (const Site& site : graph->sites) is_in_main_graph[site.listed] = true;
+        std::vector<const Site*> site_of(graph->nodes.size());
+        for (const Site& site : graph->sites) site_of[site.listed] = &site;
         for (size_t i = 0; i < graph->nodes.size(); ++i) {
             const ModelNode& node = graph->nodes[i];
-            if (add_evidence(scanned.nodes[i], node, visit.in_place[i], cases.outcome_of(node.id), visit,
-                             is_in_main_graph[i]))
-                overruled.insert(node.id);
+            const bool is_folded = site_of[i] != nullptr && graph->known(site_of[i]->result).constant;
+            const NodeEvidence evidence{.in_place = visit.in_place[i],
+                                        .of_case = cases.outcome_of(node.id),
+                                        .whole_runs = visit.whole.gave_outputs(),
+                                        .is_in_main_graph = site_of[i] != nullptr,
+                                        .may_fall_back = !target.name.device.starts_with("cpu") && !is_folded};
+            if (add_evidence(scanned.nodes[i], node, evidence)) overruled.insert(node.id);
         }
         result.outputs.push_back(std::move(visit.whole.outputs));
     }
@@ -310,11 +165,6 @@ ScannedModel scan(const ModelToScan& model, const std::vector<Target>& targets, 
     return scanned;
 }
 
-bool outweighs_place(const Outcome& outcome) {
-    return (outcome.status == Status::wrong_value && kind_of_cause(outcome.cause) != CauseKind::precision) ||
-           outcome.status == Status::unstable || is_right(outcome.status);
-}
-
 bool has_parting(const ScannedModel& model) {
     return std::any_of(model.partings.begin(), model.partings.end(),
                        [](const Parting& each) { return !each.may_be_rounding; });
@@ -323,7 +173,7 @@ bool has_parting(const ScannedModel& model) {
 ExitStatus exit_status(const ScannedTarget& target) {
     const auto any = [&](auto test) { return std::any_of(target.nodes.begin(), target.nodes.end(), test); };
     const auto is_amiss = [](const NodeVerdict& node) {
-        return is_failure(node.outcome.status) || (!node.unchecked.empty() && node.unchecked != too_little_memory);
+        return is_failure(node.outcome.status) || (!node.unchecked.empty() && !node.lacked_memory);
     };
     const Status whole = target.whole ? target.whole->outcome.status : Status::pass;
     if (any(is_amiss) || is_failure(whole)) return ExitStatus::not_as_expected;

@@ -36,10 +36,6 @@ struct ScanOptions {
 /// Writes the results of the cases under `options.out`. Throws Interrupted.
 ScannedModel scan(const ModelToScan& model, const std::vector<Target>& targets, const ScanOptions& options);
 
-/// Whether a case's failure stands although its node was seen to be right. Only a wrong index can hide behind the
-/// model's values, and only a case shows where a node ran.
-bool outweighs_place(const Outcome& outcome);
-
 /// Whether two targets give other results, and rounding does not explain it.
 bool has_parting(const ScannedModel& model);
 
