@@ -125,7 +125,7 @@ std::vector<Target> chosen_targets(const std::vector<std::string>& names, const 
     std::vector<Target> chosen;
     for (const std::string& name : names) {
         const Target target = installation.target(name);
-        if (std::none_of(chosen.begin(), chosen.end(), [&](const Target& each) { return each.name == target.name; }))
+        if (std::ranges::none_of(chosen, [&](const Target& each) { return each.name == target.name; }))
             chosen.push_back(target);
     }
     return chosen;
@@ -133,7 +133,7 @@ std::vector<Target> chosen_targets(const std::vector<std::string>& names, const 
 
 ExitStatus combined(const std::vector<ExitStatus>& statuses, bool named) {
     const auto any = [&](ExitStatus status) {
-        return std::find(statuses.begin(), statuses.end(), status) != statuses.end();
+        return std::ranges::contains(statuses, status);
     };
     for (const ExitStatus status : {ExitStatus::interrupted, ExitStatus::bad_input, ExitStatus::not_as_expected}) {
         if (any(status)) return status;

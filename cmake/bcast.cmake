@@ -7,11 +7,33 @@ function(_bcast_add_engine_program target file folder)
     add_executable(${target} ${arg_SOURCES})
     target_include_directories(${target} SYSTEM PRIVATE ${arg_INCLUDES})
     target_link_libraries(${target} PRIVATE ${arg_LIBRARIES})
-    # An engine may need a newer C++ library than the compiler's, and brings it along. The old kind of run path
-    # outranks LD_LIBRARY_PATH, so the program cannot pick up another copy of the engine.
+    # The old kind of run path outranks LD_LIBRARY_PATH, so the program cannot pick up another copy of the engine.
     target_link_options(${target} PRIVATE LINKER:--allow-shlib-undefined LINKER:--disable-new-dtags LINKER:--as-needed)
     set_target_properties(${target} PROPERTIES OUTPUT_NAME ${file} RUNTIME_OUTPUT_DIRECTORY "$<1:${folder}>"
         BUILD_RPATH "$ORIGIN/lib")
+endfunction()
+
+# An engine may bring a C++ library along, which the run path then puts before the compiler's. A worker needs the newer.
+function(_bcast_prefer_newer_cxx_library folder)
+    execute_process(COMMAND "${CMAKE_CXX_COMPILER}" -print-file-name=libstdc++.so.6 OUTPUT_VARIABLE own
+        OUTPUT_STRIP_TRAILING_WHITESPACE)
+    file(REAL_PATH "${own}" own)
+    cmake_path(GET own FILENAME own_name)
+    file(REMOVE "${folder}/lib/libstdc++.so.6")
+    foreach(library IN LISTS ARGN)
+        if(TARGET "${library}")
+            get_target_property(is_imported ${library} IMPORTED)
+            if(is_imported)
+                get_target_property(library ${library} LOCATION)
+            endif()
+        endif()
+        cmake_path(GET library PARENT_PATH parent)
+        file(GLOB brought RELATIVE "${parent}/" "${parent}/libstdc++.so.6.*[0-9]")
+        if(brought AND brought STRLESS own_name)
+            file(MAKE_DIRECTORY "${folder}/lib")
+            file(CREATE_LINK "${own}" "${folder}/lib/libstdc++.so.6" SYMBOLIC)
+        endif()
+    endforeach()
 endfunction()
 
 # bcast_add_worker(<name> SOURCES <file>... [LIBRARIES <library>...] [INCLUDES <folder>...]
@@ -27,6 +49,7 @@ function(bcast_add_worker name)
     set(worker "worker-${name}-${place}")
     _bcast_add_engine_program(${worker} bcast-worker "${folder}" SOURCES ${arg_SOURCES} INCLUDES ${arg_INCLUDES}
         LIBRARIES bcast::worker ${arg_LIBRARIES})
+    _bcast_prefer_newer_cxx_library("${folder}" ${arg_LIBRARIES})
     add_custom_command(TARGET ${worker} POST_BUILD VERBATIM BYPRODUCTS "${folder}/targets.txt"
         COMMAND ${worker} --manifest "${folder}/targets.txt" ${arg_LABEL})
     set_property(GLOBAL PROPERTY BCAST_LAST_WORKER ${worker})

@@ -46,7 +46,7 @@ bool goes_without_saying(const Condition& condition, Status status) {
     if (name.starts_with("op ") || name == "op" || (name == "type" && is_plain) || name == "type is floating-point" ||
         name == "type is quantised" || name == "second type")
         return true;
-    if (name.starts_with("shapes ") && name.find(" are equal") == std::string::npos &&
+    if (name.starts_with("shapes ") && !name.contains(" are equal") &&
         status == Status::accepted_invalid)
         return true;
     for (const char* usual :
@@ -90,7 +90,7 @@ std::string about_a_key(const Condition& condition) {
     if (text == "opt is off") return "optimisation is off";
     if (text == "then is not nothing") return "the net runs again with other shapes";
     if (name != "after") return {};
-    if (is_plain && value.find("nothing") == std::string::npos) return consumers_in_words(condition);
+    if (is_plain && !value.contains("nothing")) return consumers_in_words(condition);
     return condition.relation == Relation::none_of && !condition.accepts("nothing") ? "another node follows" : "";
 }
 

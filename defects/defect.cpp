@@ -6,11 +6,11 @@ namespace bcast {
 
 bool Defect::admits(Status failure, std::string_view cause) const {
     return failure == status && (!cause_matters(status) || causes.empty() || cause.empty() ||
-                                 std::find(causes.begin(), causes.end(), cause) != causes.end());
+                                 std::ranges::contains(causes, cause));
 }
 
 const Defect* DefectList::find(std::string_view id) const {
-    const auto found = std::find_if(defects.begin(), defects.end(), [&](const Defect& each) { return each.id == id; });
+    const auto found = std::ranges::find_if(defects, [&](const Defect& each) { return each.id == id; });
     return found == defects.end() ? nullptr : &*found;
 }
 

@@ -133,9 +133,9 @@ Case with_extents(Case item, size_t depth, int64_t from, int64_t to) {
 Case with_rank(Case item, size_t position, size_t rank) {
     return with_both_shapes(std::move(item), [&](Case& each) {
         Shape& shape = each.operands[position].shape;
-        std::reverse(shape.begin(), shape.end());
+        std::ranges::reverse(shape);
         shape.resize(rank, 1);
-        std::reverse(shape.begin(), shape.end());
+        std::ranges::reverse(shape);
     });
 }
 

@@ -58,7 +58,7 @@ Row Evidence::add(std::string_view id, Status status, const std::string& cause) 
     if (!added) return known->second;
     const auto [head, operands, keys] = parts_of_id(id);
     // An operand may name a type of its own.
-    const bool has_prefix = operands.find(':') != std::string_view::npos;
+    const bool has_prefix = operands.contains(':');
     const std::optional<Case> item = has_prefix ? std::optional(parse_recorded_case(id)) : std::nullopt;
     const uint32_t setup =
         setups_.number_of(std::string(head).append(keys).append(item ? item->operands.back().type_name() : ""));
@@ -141,7 +141,7 @@ std::array<std::vector<uint8_t>, 2> Evidence::entries_meeting(const Conjunction&
                                                 std::vector<uint8_t>(swapped_.size(), 1)};
     for (const Condition& condition : conditions) {
         const size_t property =
-            std::find(properties_.begin(), properties_.end(), condition.property) - properties_.begin();
+            std::ranges::find(properties_, condition.property) - properties_.begin();
         keep_meeting(condition, property, meeting[is_of_setup_.at(property) ? 0 : 1]);
     }
     return meeting;
@@ -151,9 +151,9 @@ RowFlags Evidence::holds(const Rule& rule) const {
     RowFlags held(size());
     for (const Conjunction& conditions : rule.alternatives) {
         const auto is_known = [&](const Condition& each) {
-            return std::find(properties_.begin(), properties_.end(), each.property) != properties_.end();
+            return std::ranges::contains(properties_, each.property);
         };
-        if (!std::all_of(conditions.begin(), conditions.end(), is_known)) {
+        if (!std::ranges::all_of(conditions, is_known)) {
             for (Row row = 0; row < size(); ++row) held[row] = rule.matches(case_at(row), id(row));
             return held;
         }

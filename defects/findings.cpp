@@ -38,14 +38,14 @@ std::vector<Finding> findings_in(const ResultTable& results) {
         const ResultTable::Kind& kind = results.kind(rules.front().rows.front());
         findings.push_back({kind.status, kind.message, std::move(rules)});
     }
-    std::stable_sort(findings.begin(), findings.end(), [](const Finding& left, const Finding& right) {
+    std::ranges::stable_sort(findings, [](const Finding& left, const Finding& right) {
         return left.status != right.status ? left.status < right.status : left.count() > right.count();
     });
     return findings;
 }
 
 KernelUses kernels_in(const ResultTable& results) {
-    if (std::all_of(results.kinds().begin(), results.kinds().end(),
+    if (std::ranges::all_of(results.kinds(),
                     [](const auto& kind) { return kind.kernel.empty(); }))
         return {};
     GroupNumbers numbers;

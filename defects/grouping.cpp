@@ -65,12 +65,12 @@ public:
 
 private:
     bool is_open() const { return experiments_ && lab_.is_open(); }
-    bool is_to_explain(Row row) const { return std::binary_search(failures_.begin(), failures_.end(), row); }
+    bool is_to_explain(Row row) const { return std::ranges::binary_search(failures_, row); }
     const Evidence::Kind& kind_of(const Group& group) const { return evidence_.kind(group.witness); }
     bool says_why(Row row) const { return is_telling(evidence_.kind(row)); }
     bool comes_in_parts() const { return !cause_matters(status_); }
     bool is_active(const Group& group) const {
-        return std::any_of(group.owned.begin(), group.owned.end(), [&](Row row) { return is_to_explain(row); });
+        return std::ranges::any_of(group.owned, [&](Row row) { return is_to_explain(row); });
     }
     Evidence::Code op_of(Row row) const { return evidence_.code(0, row); }
 
@@ -137,7 +137,7 @@ private:
                     drawn.emplace_back((turn << 56U) + (hash_text(stratum.second) >> 8U),
                                        rows[mix(turn, rows.size()) % rows.size()]);
             }
-            std::sort(drawn.begin(), drawn.end());
+            std::ranges::sort(drawn);
             for (size_t i = 0; i < drawn.size() && seeds.size() < effort_.seeds; ++i) seeds.push_back(drawn[i].second);
         }
         return seeds;
@@ -157,7 +157,7 @@ private:
 
     Group& group_for(Row witness) {
         for (Group& group : groups_) {
-            const bool has_it = std::any_of(group.owned.begin(), group.owned.end(), [&](Row row) {
+            const bool has_it = std::ranges::any_of(group.owned, [&](Row row) {
                 return row == witness ||
                        (says_why(witness) && evidence_.kind_number(row) == evidence_.kind_number(witness));
             });
@@ -187,7 +187,7 @@ private:
             const std::vector<size_t>& theirs = peers[{op_of(row), evidence_.kind_number(row)}];
             if (theirs.size() < 5) continue;
             const auto is_usual = [&](size_t owner) {
-                return 10 * std::count(theirs.begin(), theirs.end(), owner) >= 9 * std::ssize(theirs);
+                return 10 * std::ranges::count(theirs, owner) >= 9 * std::ssize(theirs);
             };
             const auto usual = std::find_if(theirs.begin(), theirs.begin() + 5, is_usual);
             if (usual != theirs.begin() + 5 && owned_.insert(row).second) groups_[*usual].owned.push_back(row);
@@ -237,7 +237,7 @@ private:
         for (const auto& [row, owner] : owner_of) {
             if (owner != nobody)
                 labels[row] =
-                    std::find(chosen.begin(), chosen.end(), owner) != chosen.end() ? Label::cover : Label::rather_avoid;
+                    std::ranges::contains(chosen, owner) ? Label::cover : Label::rather_avoid;
         }
         return labels;
     }
@@ -270,7 +270,7 @@ private:
     }
 
     bool merge_once() {
-        std::stable_sort(groups_.begin(), groups_.end(),
+        std::ranges::stable_sort(groups_,
                          [](const Group& left, const Group& right) { return left.owned.size() > right.owned.size(); });
         std::map<Row, size_t> owner_of = owners();
         bool merged = false;
@@ -311,7 +311,7 @@ private:
         const auto labels = [&] {
             std::map<Row, size_t> owner_of;
             for (const Row row : candidates()) {
-                if (comes_in_parts() || std::binary_search(rows.begin(), rows.end(), row)) owner_of[row] = 0;
+                if (comes_in_parts() || std::ranges::binary_search(rows, row)) owner_of[row] = 0;
             }
             return labels_for(owner_of, {0});
         };
@@ -339,7 +339,7 @@ private:
 
     /// The last parts of a cover are odds and ends, which are worth one line together.
     void join_smallest(std::vector<Group>& parts) const {
-        std::stable_sort(parts.begin(), parts.end(), [](const Group& left, const Group& right) {
+        std::ranges::stable_sort(parts, [](const Group& left, const Group& right) {
             return left.failures.size() > right.failures.size();
         });
         for (; parts.size() > most_listed_parts; parts.pop_back()) {

@@ -115,7 +115,7 @@ private:
     }
 
     bool was_recorded(DefectNumber number) const {
-        return std::find(known_.recorded.begin(), known_.recorded.end(), number) != known_.recorded.end();
+        return std::ranges::contains(known_.recorded, number);
     }
 
     /// The known defect that a new one is, if any.
@@ -134,7 +134,7 @@ private:
             const bool had_most = 2 * votes[i] > group.failures.size();
             // An engine may word a message anew.
             const bool is_alive =
-                std::find(known_.accounted.begin(), known_.accounted.end(), i) != known_.accounted.end();
+                std::ranges::contains(known_.accounted, i);
             const bool is_reworded = says_why && had_most && !is_alive;
             const bool is_near =
                 known.tested && known.when.matches(witness, found.witness) && (is_alive || !was_recorded(i));
@@ -151,8 +151,8 @@ private:
     bool is_outgrown(const Defect& known, const Group& group, DefectNumber number) const {
         const RowFlags held = evidence_.holds(known.when);
         const auto outside =
-            std::count_if(group.failures.begin(), group.failures.end(), [&](Row row) { return !held[row]; });
-        const auto accounted = std::count(known_.accounted.begin(), known_.accounted.end(), number);
+            std::ranges::count_if(group.failures, [&](Row row) { return !held[row]; });
+        const auto accounted = std::ranges::count(known_.accounted, number);
         const bool is_admitted = known.admits(known.status, evidence_.kind(group.witness).cause);
         // Cases of another op call for another title, even where the condition holds.
         const bool has_other_op =
@@ -164,7 +164,7 @@ private:
     /// False if it must be done again.
     bool explain_open_failures() {
         std::vector<Group> groups = group_open_failures();
-        std::stable_sort(groups.begin(), groups.end(), [](const Group& left, const Group& right) {
+        std::ranges::stable_sort(groups, [](const Group& left, const Group& right) {
             return left.failures.size() > right.failures.size();
         });
         std::vector<Defect> found = portray(groups, evidence_, lab_, [&](const Rows& rows) {
@@ -182,7 +182,7 @@ private:
             if (number == no_defect || reopened_[number] || !found[i].tested ||
                 !is_outgrown(known_.defects[number], groups[i], number))
                 continue;
-            is_final = is_final && std::count(defect_of_.begin(), defect_of_.end(), number) == 0;
+            is_final = is_final && !std::ranges::contains(defect_of_, number);
             reopen(number);
         }
         if (!is_final) return false;
@@ -209,7 +209,7 @@ private:
         if (defects_.size() + 1 >= no_defect) throw std::length_error("the failures come to more than 65,000 defects");
         const std::string stem = found.id;
         const auto is_taken = [&](const Defect& each) { return each.id == found.id; };
-        for (int suffix = 2; std::any_of(defects_.begin(), defects_.end(), is_taken); ++suffix)
+        for (int suffix = 2; std::ranges::any_of(defects_, is_taken); ++suffix)
             found.id = stem + "-" + std::to_string(suffix);
         defects_.push_back(std::move(found));
         return static_cast<DefectNumber>(defects_.size() - 1);
@@ -253,7 +253,7 @@ private:
         for (auto row = static_cast<Row>(result_rows_.size()); row < evidence_.size(); ++row) {
             const Evidence::Kind& kind = evidence_.kind(row);
             const auto is_its = [&](const Defect& each) { return each.admits(kind.status, kind.cause); };
-            if (may_be_chance(kind.status) && std::none_of(defects_.begin(), defects_.end(), is_its))
+            if (may_be_chance(kind.status) && std::ranges::none_of(defects_, is_its))
                 by_kind[evidence_.kind_number(row)].push_back(row);
         }
         std::vector<std::string> ids;
@@ -279,7 +279,7 @@ private:
         std::vector<DefectNumber> order(defects_.size());
         std::iota(order.begin(), order.end(), 0);
         std::erase_if(order, [&](DefectNumber number) { return defects_[number].cases == 0; });
-        std::sort(order.begin(), order.end(),
+        std::ranges::sort(order,
                   [&](DefectNumber left, DefectNumber right) { return comes_before(defects_[left], defects_[right]); });
         std::vector<DefectNumber> places(defects_.size(), no_defect);
         for (const DefectNumber number : order) {

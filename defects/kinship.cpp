@@ -12,7 +12,7 @@ namespace bcast {
 namespace {
 
 double share_held(const RowFlags& held, const Rows& rows) {
-    const auto count = std::count_if(rows.begin(), rows.end(), [&](Row row) { return row < held.size() && held[row]; });
+    const auto count = std::ranges::count_if(rows, [&](Row row) { return row < held.size() && held[row]; });
     return static_cast<double>(count) / static_cast<double>(rows.size());
 }
 
@@ -56,7 +56,7 @@ struct Side {
     bool has_code_of_its_own() const {
         const auto is_computed = [](const Operand& each) { return is_neighbour(each.source); };
         return witness.op->has_parameter || is_of_many(witness) ||
-               std::any_of(witness.operands.begin(), witness.operands.end(), is_computed);
+               std::ranges::any_of(witness.operands, is_computed);
     }
 
     bool covers(const Case& item) const { return can_be_run(item) && group.learned.rule.matches(item, ""); }

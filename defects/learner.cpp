@@ -130,7 +130,7 @@ private:
             for (Step& step : steps)
                 step.merit =
                     cost(step.wanted, step.unwanted * patience, (step.from->length + step.literal->cost) * patience);
-            std::stable_sort(steps.begin(), steps.end(),
+            std::ranges::stable_sort(steps,
                              [](const Step& left, const Step& right) { return left.merit < right.merit; });
             const size_t size = next.size() + beam_width / 3;
             for (auto step = steps.begin(); step != steps.end() && next.size() < size; ++step) {
@@ -138,7 +138,7 @@ private:
                 const auto is_same = [&](const Partial& other) {
                     return other.wanted == step->wanted && other.unwanted == step->unwanted;
                 };
-                if (std::none_of(next.begin(), next.end(), is_same)) next.push_back(with(*step->from, *step->literal));
+                if (std::ranges::none_of(next, is_same)) next.push_back(with(*step->from, *step->literal));
             }
         }
         return next;
@@ -198,14 +198,14 @@ Learned rate_held(const std::vector<Label>& labels, Rule rule, const RowFlags& h
 void put_in_order(Conjunction& conditions, const Evidence& evidence) {
     const auto place_of = [&](const Condition& condition) {
         const Property& property = *condition.property;
-        const bool is_source = property.name.starts_with("source") || property.name.find(" from ") != std::string::npos;
+        const bool is_source = property.name.starts_with("source") || property.name.contains(" from ");
         const auto& all = evidence.properties();
         return std::pair(property.half == Half::setup ? 0
                          : is_source                  ? 1
                                                       : 2,
-                         std::find(all.begin(), all.end(), condition.property));
+                         std::ranges::find(all, condition.property));
     };
-    std::stable_sort(conditions.begin(), conditions.end(),
+    std::ranges::stable_sort(conditions,
                      [&](const Condition& left, const Condition& right) { return place_of(left) < place_of(right); });
     for (size_t i = conditions.size(); i-- > 1;) {
         Condition& first = conditions[i - 1];
@@ -248,7 +248,7 @@ Learned learn_conjunction(const Evidence& evidence, const std::vector<Label>& la
             static_cast<double>(wanted))
             break;
         for (const Row row : spread(counterexamples, std::min(weight, counterexamples_a_guess), guess)) {
-            if (std::find(sample.begin(), sample.end(), row) == sample.end()) sample.push_back(row);
+            if (!std::ranges::contains(sample, row)) sample.push_back(row);
         }
     }
     return best;
@@ -259,7 +259,7 @@ bool add_alternative(const Evidence& evidence, std::vector<Label>& labels, Rule&
     const Rows left = labelled(labels, Label::cover);
     if (left.empty()) return false;
     // Where an engine fails nearly everything, the few passes are what a reader wants to know of.
-    const auto passes = static_cast<double>(std::count(labels.begin(), labels.end(), Label::avoid));
+    const auto passes = static_cast<double>(std::ranges::count(labels, Label::avoid));
     const double rarity = std::clamp(static_cast<double>(left.size()) / std::max(passes, 1.0), 1.0, 20.0);
     const Learned part = learn_conjunction(evidence, labels, anchor.value_or(simplest_of(evidence, left)),
                                            rule.either_order, cost_of_a_pass_in_a_part * rarity);
@@ -296,7 +296,7 @@ Row simplest_of(const Evidence& evidence, const Rows& rows) {
     std::vector<std::pair<Complexity, Row>> shortest;
     for (auto each = by_length.begin(); each != end; ++each)
         shortest.emplace_back(complexity_of(evidence.case_at(each->second)), each->second);
-    return std::min_element(shortest.begin(), shortest.end())->second;
+    return std::ranges::min_element(shortest)->second;
 }
 
 Learned learn_rule(const Evidence& evidence, const std::vector<Label>& labels, Row anchor, bool may_be_mirrored) {

@@ -8,7 +8,7 @@ namespace {
 constexpr size_t most_thresholds = 4;
 
 bool mentions(const Property& property, std::string_view words) {
-    return property.name.find(words) != std::string::npos;
+    return property.name.contains(words);
 }
 
 }  // namespace
@@ -50,7 +50,7 @@ Literals::Literals(const Evidence& evidence, const Rows& sample, size_t wanted, 
     for (size_t property = 0; property < evidence.properties().size(); ++property) {
         if (evidence.code(property, anchor) == Evidence::absent) continue;
         evidence.codes(property, places, false, codes);
-        if (std::count(codes.begin(), codes.end(), evidence.code(property, anchor)) == std::ssize(codes)) continue;
+        if (std::ranges::count(codes, evidence.code(property, anchor)) == std::ssize(codes)) continue;
         Values values{property, {}};
         for (size_t view = 0; view < (either_order ? 2 : 1); ++view) {
             if (view == 1) evidence.codes(property, places, true, codes);
@@ -77,14 +77,14 @@ Literal Literals::literal(const Values& values, Relation relation, const std::ve
     // In the order of the word's own table.
     const auto& words = made.condition.property->words;
     const auto place_of = [&](const Value& value) {
-        return std::find(words.begin(), words.end(), std::get<std::string>(value));
+        return std::ranges::find(words, std::get<std::string>(value));
     };
     if (codes.size() > 1)
-        std::sort(made.condition.values.begin(), made.condition.values.end(),
+        std::ranges::sort(made.condition.values,
                   [&](const Value& left, const Value& right) { return place_of(left) < place_of(right); });
     made.cost = cost_of(made.condition);
     for (const auto& [code, rows] : values.rows) {
-        const bool is_listed = std::find(codes.begin(), codes.end(), code) != codes.end();
+        const bool is_listed = std::ranges::contains(codes, code);
         const bool holds = relation == Relation::at_least  ? code >= codes[0]
                            : relation == Relation::at_most ? code <= codes[0]
                                                            : is_listed == (relation == Relation::one_of);

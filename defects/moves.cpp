@@ -17,7 +17,7 @@ constexpr std::array plainest_types{Type::f32, Type::i32, Type::f16, Type::i64, 
 
 int64_t type_rank(const Op& op, Type type) {
     if (type == op.main_type()) return 0;
-    const auto* plain = std::find(plainest_types.begin(), plainest_types.end(), type);
+    const auto* plain = std::ranges::find(plainest_types, type);
     return 1 + (plain - plainest_types.begin()) + (plain == plainest_types.end() ? static_cast<int>(type) : 0);
 }
 
@@ -222,7 +222,7 @@ Complexity complexity_of(const Case& item) {
         measures[neighbours] += is_neighbour(operand.source) ? static_cast<int>(operand.source) : 0;
         measures[neighbours] += 100 * std::ssize(operand.earlier);
         measures[sources] += operand.source == usual_source(*item.op, i) ? 0 : 1;
-        measures[empties] += std::count(operand.shape.begin(), operand.shape.end(), 0);
+        measures[empties] += std::ranges::count(operand.shape, 0);
         measures[low_ranks] += std::max<int64_t>(0, 2 - std::ssize(operand.shape));
         measures[ranks] += std::ssize(operand.shape);
         for (const int64_t extent : operand.shape) measures[extents] += extent;

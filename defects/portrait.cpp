@@ -27,7 +27,7 @@ std::vector<Twin> twins_of(const Group& group, const Evidence& evidence) {
     std::vector<Twin> twins;
     std::set<std::string> aspects;
     const auto is_foreign = [](const auto& key) { return find_named(key_table(), key.first) == nullptr; };
-    if (std::any_of(witness.keys.begin(), witness.keys.end(), is_foreign) ||
+    if (std::ranges::any_of(witness.keys, is_foreign) ||
         !witness.main_operand().foreign_type.empty())
         return twins;
     for (const bool must_be_outside : {true, false}) {
@@ -57,7 +57,7 @@ std::vector<const Op*> ops_of(const Group& group, const Evidence& evidence) {
         }
     }
     if (ops.empty()) ops.push_back(evidence.case_at(group.witness).op);
-    std::sort(ops.begin(), ops.end());
+    std::ranges::sort(ops);
     return ops;
 }
 
@@ -84,14 +84,14 @@ Defect sketch(const Group& group, const Evidence& evidence) {
     for (const Rows& rows : {Rows{group.witness}, group.failures, group.owned}) {
         for (const Row row : rows) {
             const std::string& cause = evidence.kind(row).cause;
-            if (!cause.empty() && std::find(defect.causes.begin(), defect.causes.end(), cause) == defect.causes.end())
+            if (!cause.empty() && !std::ranges::contains(defect.causes, cause))
                 defect.causes.push_back(cause);
         }
     }
     // It is said only where it makes a difference.
     defect.when.any_run = false;
     const RowFlags held = evidence.holds(defect.when);
-    defect.when.any_run = std::any_of(group.failures.begin(), group.failures.end(),
+    defect.when.any_run = std::ranges::any_of(group.failures,
                                       [&](Row row) { return group.holds(row) && !held[row]; });
     return defect;
 }
@@ -107,12 +107,12 @@ std::vector<Defect> portray(const std::vector<Group>& groups, const Evidence& ev
         Defect& defect = defects.emplace_back(sketch(group, evidence));
         defect.twins = twins_of(group, evidence);
         const bool is_from_run =
-            std::find(group.failures.begin(), group.failures.end(), group.witness) != group.failures.end();
+            std::ranges::contains(group.failures, group.witness);
         examples.push_back(is_from_run ? group.witness : simplest_of(evidence, group.failures));
         if (!is_from_run) ids.push_back(defect.witness);
         for (const Twin& twin : defect.twins) ids.push_back(twin.id);
     }
-    std::sort(ids.begin(), ids.end());
+    std::ranges::sort(ids);
     ids.erase(std::unique(ids.begin(), ids.end()), ids.end());
     const std::vector<std::optional<Outcome>> verdicts = lab.confirm(ids);
     const auto verdict_on = [&](const std::string& id) {

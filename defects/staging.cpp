@@ -30,7 +30,7 @@ Type precision_in(const Description& description) {
 
 OutputLimits limits_in(const Description& description) {
     const std::string words = entry_in(description, limits_entry);
-    return {words.find("f32") != std::string::npos, words.find("2d") != std::string::npos};
+    return {words.contains("f32"), words.contains("2d")};
 }
 
 Staging::Staging(const std::string& case_id, Outcome failure, size_t min_rank, const Description& description)

@@ -27,7 +27,7 @@ std::vector<std::string> names_of(const std::vector<const Op*>& ops) {
     std::vector<std::string> names;
     for (const Op* op : ops) {
         const std::string name(op->name == "fmod" ? "Fmod" : op->onnx_name);
-        if (std::find(names.begin(), names.end(), name) == names.end()) names.push_back(name);
+        if (!std::ranges::contains(names, name)) names.push_back(name);
     }
     return names;
 }
@@ -40,10 +40,10 @@ Subject subject_for(const Defect& defect, const std::vector<const Op*>& ops) {
         conditions[0].property->name == "op" && conditions[0].relation == Relation::none_of) {
         std::vector<const Op*> others;
         for (const std::string& name : words_in(conditions[0])) others.push_back(find_named(op_table(), name));
-        std::sort(others.begin(), others.end());
+        std::ranges::sort(others);
         return {"Ops other than " + listed(names_of(others), "and"), true};
     }
-    const auto all_are = [&](auto test) { return std::all_of(ops.begin(), ops.end(), test); };
+    const auto all_are = [&](auto test) { return std::ranges::all_of(ops, test); };
     if (names.size() >= 4 && all_are([](const Op* op) { return op->min_operands() == 1; }))
         return {"Variadic ops", true};
     if (names.size() >= 4 && all_are([](const Op* op) { return op->form == Form::comparison; }))
@@ -137,13 +137,13 @@ std::string predicate_for(const Defect& defect, const Case& witness, bool plural
 
 bool names_a_neighbour(const Condition& condition) {
     const std::string& name = condition.property->name;
-    if (name.starts_with("computed operand") || name.find("operand is from") != std::string::npos) return true;
+    if (name.starts_with("computed operand") || name.contains("operand is from")) return true;
     const auto is_computed = [](const std::string& word) {
         return word != "input" && word != "const" && word != "same";
     };
     const std::vector<std::string> words = words_in(condition);
     return name.starts_with("source of") && condition.relation == Relation::one_of &&
-           std::all_of(words.begin(), words.end(), is_computed);
+           std::ranges::all_of(words, is_computed);
 }
 
 bool excludes_plain_sources(const Condition& condition) {
@@ -152,10 +152,10 @@ bool excludes_plain_sources(const Condition& condition) {
 }
 
 bool turns_on_types(const Rule& rule) {
-    const auto is_of_type = [](const Condition& each) { return each.property->name.find("type") != std::string::npos; };
+    const auto is_of_type = [](const Condition& each) { return each.property->name.contains("type"); };
     return rule.alternatives.size() > 1 &&
-           std::all_of(rule.alternatives.begin(), rule.alternatives.end(),
-                       [&](const Conjunction& each) { return std::any_of(each.begin(), each.end(), is_of_type); });
+           std::ranges::all_of(rule.alternatives,
+                       [&](const Conjunction& each) { return std::ranges::any_of(each, is_of_type); });
 }
 
 std::string by_example(const Defect& defect, const Case& witness) {
@@ -197,7 +197,7 @@ std::string title_for(const Defect& defect, const std::vector<const Op*>& ops, b
     const std::string predicate = predicate_for(defect, witness, plural, cause_is_typical);
     std::vector<std::string> neighbours;
     const bool neighbours_matter = (defect.tested && cause_matters(defect.status)) ||
-                                   std::any_of(conditions.begin(), conditions.end(), names_a_neighbour);
+                                   std::ranges::any_of(conditions, names_a_neighbour);
     for (const Operand& operand : witness.operands) {
         if (!neighbours_matter || !is_neighbour(operand.source)) continue;
         std::vector<std::string> nodes;
@@ -205,7 +205,7 @@ std::string title_for(const Defect& defect, const std::vector<const Op*>& ops, b
         neighbours.push_back(join(nodes, " then "));
     }
     if (neighbours.size() == 2 && neighbours[0] == neighbours[1])
-        neighbours = {neighbours[0].find(' ') == std::string::npos ? "two " + neighbours[0] + "s"
+        neighbours = {!neighbours[0].contains(' ') ? "two " + neighbours[0] + "s"
                                                                    : neighbours[0] + " on both sides"};
     const std::string types = types_in(defect, witness);
     std::vector<std::string> circumstances;
@@ -213,19 +213,19 @@ std::string title_for(const Defect& defect, const std::vector<const Op*>& ops, b
     bool is_plain = defect.when.alternatives.size() == 1;
     for (const Condition& condition : conditions) {
         const auto is_shared = [&](const Conjunction& other) {
-            return std::any_of(other.begin(), other.end(),
+            return std::ranges::any_of(other,
                                [&](const Condition& each) { return to_text(each) == to_text(condition); });
         };
         const bool is_said =
             condition.property == case_property() || (condition.property->name == "type" && !types.empty()) ||
             ((names_a_neighbour(condition) || excludes_plain_sources(condition)) && !neighbours.empty());
         std::string words = is_said ? "" : circumstance(condition, defect.status);
-        if (words.find("constant") != std::string::npos && predicate.find("constant") != std::string::npos) continue;
-        if (words.empty() || !std::all_of(defect.when.alternatives.begin(), defect.when.alternatives.end(), is_shared))
+        if (words.contains("constant") && predicate.contains("constant")) continue;
+        if (words.empty() || !std::ranges::all_of(defect.when.alternatives, is_shared))
             continue;
         const bool is_context = cost_of(condition) < 1;
         is_plain =
-            is_plain && (is_context || (cost_of(condition) < 1.25 && words.find("kind of") == std::string::npos));
+            is_plain && (is_context || (cost_of(condition) < 1.25 && !words.contains("kind of")));
         (is_context ? circumstances : of_shapes).push_back(std::move(words));
     }
     // A condition that takes a rule's own words to say is left to the rule.
@@ -241,7 +241,7 @@ std::string id_for(const Defect& defect) {
     const Case witness = parse_recorded_case(defect.witness);
     std::string id = replace_all(std::string(witness.op->name), "_", "-");
     if (witness.type() != witness.op->main_type()) id += fmt::format("-{}", info(witness.type()).name);
-    const auto computed = std::find_if(witness.operands.begin(), witness.operands.end(),
+    const auto computed = std::ranges::find_if(witness.operands,
                                        [](const Operand& each) { return is_neighbour(each.source); });
     if (computed != witness.operands.end()) id += fmt::format("-{}", info(computed->source).name);
     return fmt::format("{}-{:04x}", id, mix(hash_text(defect.witness), hash_text(info(defect.status).name)) >> 48U);

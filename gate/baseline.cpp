@@ -44,7 +44,7 @@ std::vector<TargetName> releases_in(const Path& folder, const TargetName& target
         const TargetName other = TargetName::parse(name + "/" + target.device);
         if (!other.release.empty() && exists(folder / expected_file_of(other), error)) releases.push_back(other);
     }
-    std::sort(releases.begin(), releases.end());
+    std::ranges::sort(releases);
     return releases;
 }
 

@@ -19,7 +19,7 @@ std::vector<std::string> comments_of(const Expectation& line) {
 
 void add_new(std::vector<std::string>& lines, const std::vector<std::string>& more) {
     for (const std::string& line : more) {
-        if (std::find(lines.begin(), lines.end(), line) == lines.end()) lines.push_back(line);
+        if (!std::ranges::contains(lines, line)) lines.push_back(line);
     }
 }
 
@@ -48,7 +48,7 @@ public:
         migrate_sections();
         drop_what_is_gone();
         std::vector<Entry>& entries = result_.expected.entries;
-        std::stable_sort(entries.begin(), entries.end(), [](const Entry& left, const Entry& right) {
+        std::ranges::stable_sort(entries, [](const Entry& left, const Entry& right) {
             return place_in_reports(left.defect.status) < place_in_reports(right.defect.status);
         });
         std::vector<Defect> defects;
@@ -64,7 +64,7 @@ private:
     Entry* entry_of(std::string_view id) {
         std::vector<Entry>& entries = result_.expected.entries;
         const auto found =
-            std::find_if(entries.begin(), entries.end(), [&](const Entry& each) { return each.defect.id == id; });
+            std::ranges::find_if(entries, [&](const Entry& each) { return each.defect.id == id; });
         return id.empty() || found == entries.end() ? nullptr : &*found;
     }
 
@@ -135,7 +135,7 @@ private:
         const auto fewer = [](const auto& left, const auto& right) {
             return std::pair(!left.first.empty(), left.second) < std::pair(!right.first.empty(), right.second);
         };
-        Entry* heir = heirs.empty() ? nullptr : entry_of(std::max_element(heirs.begin(), heirs.end(), fewer)->first);
+        Entry* heir = heirs.empty() ? nullptr : entry_of(std::ranges::max_element(heirs, fewer)->first);
         std::vector<std::string> comments = comments_of(line);
         if (heir == nullptr && !comments.empty())
             comments.insert(comments.begin(), "# Of the former rule '" + to_text(line.rule) + "':");
@@ -145,7 +145,7 @@ private:
     void migrate_sections() {
         for (const auto& [suite, section] : baseline_.expected.sections) {
             const bool is_whole =
-                std::find(seen_.whole_suites.begin(), seen_.whole_suites.end(), suite) != seen_.whole_suites.end();
+                std::ranges::contains(seen_.whole_suites, suite);
             Section& kept = result_.expected.sections.at(suite);
             kept.expectations.clear();
             for (const Expectation& line : section.expectations) {
@@ -168,7 +168,7 @@ private:
         std::erase_if(result_.expected.entries, [&](const Entry& entry) {
             const auto is_same = [&](const Entry& each) { return each.defect.id == entry.defect.id; };
             const bool was_listed =
-                std::any_of(baseline_.expected.entries.begin(), baseline_.expected.entries.end(), is_same);
+                std::ranges::any_of(baseline_.expected.entries, is_same);
             if (after[entry.defect.id] > 0 || (was_listed && before[entry.defect.id] == 0)) return false;
             add_new(result_.dropped_comments, entry.comments);
             if (!entry.defect.link.empty()) result_.dropped_comments.push_back(entry.defect.link);

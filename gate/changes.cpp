@@ -42,7 +42,7 @@ void ChangeTally::add(Row row, Shift shift, Status before, DefectNumber old_defe
 Changes ChangeTally::finish() const {
     Changes changes{{}, cases_};
     const auto has = [](const std::vector<Defect>& defects, const std::string& id) {
-        return std::any_of(defects.begin(), defects.end(), [&](const Defect& each) { return each.id == id; });
+        return std::ranges::any_of(defects, [&](const Defect& each) { return each.id == id; });
     };
     for (const auto& [number, gain] : gained_) {
         if (!was_there_[number] && !has(older_, gain.defect.id))
@@ -57,7 +57,7 @@ Changes ChangeTally::finish() const {
         if (compared_[number] >= sizes_[number] && 2 * loss.cases > sizes_[number] && !has(newer_, loss.defect.id))
             change.kind = loss.others.contains(Status::pass) ? Kind::fixed : Kind::replaced;
     }
-    std::stable_sort(changes.defects.begin(), changes.defects.end(),
+    std::ranges::stable_sort(changes.defects,
                      [](const DefectChange& left, const DefectChange& right) {
                          return std::tuple(left.kind, place_in_reports(left.defect.status), right.cases) <
                                 std::tuple(right.kind, place_in_reports(right.defect.status), left.cases);

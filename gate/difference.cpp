@@ -57,7 +57,7 @@ Difference difference(const ExplainedResults& older, const ExplainedResults& new
     for (const DefectChange& change : result.changes.defects)
         result.examples.push_back(newer.results.cases().id(change.example));
     for (auto& [kernels, move] : moves) result.moves.push_back(std::move(move));
-    std::stable_sort(result.moves.begin(), result.moves.end(),
+    std::ranges::stable_sort(result.moves,
                      [](const KernelMove& left, const KernelMove& right) { return left.cases > right.cases; });
     result.only_old = count_not_run_again(older.results, newer.results);
     return result;

@@ -65,7 +65,7 @@ private:
     }
 
     void read_record(std::string_view name) {
-        if (name.empty() || name.find('/') != std::string_view::npos)
+        if (name.empty() || name.contains('/'))
             throw InputError("record takes the name of a file in the same folder");
         expected_.record = name;
         move_comments_to(expected_.opening_lines);
@@ -75,7 +75,7 @@ private:
         end_entry();
         Entry entry{{lower(id), ""}};
         require_defect_id(entry.defect.id);
-        if (std::any_of(expected_.entries.begin(), expected_.entries.end(),
+        if (std::ranges::any_of(expected_.entries,
                         [&](const Entry& each) { return each.defect.id == entry.defect.id; }))
             throw InputError(fmt::format("the defect {} is listed twice", entry.defect.id));
         move_comments_to(entry.comments);

@@ -14,7 +14,7 @@ std::vector<const Expectation*> unused_lines(const ResultTable& results, const E
     std::vector<const Expectation*> unused;
     for (const auto& [suite, section] : expected.sections) {
         const auto ran = [&name = suite](const ResultTable::Kind& kind) { return kind.suite == name; };
-        if (suite == loose_cases || std::none_of(results.kinds().begin(), results.kinds().end(), ran)) continue;
+        if (suite == loose_cases || std::ranges::none_of(results.kinds(), ran)) continue;
         std::set<const Expectation*> used;
         for (Row row = 0; row < results.size(); ++row) used.insert(lines[row]);
         for (const Expectation& line : section.expectations) {

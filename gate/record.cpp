@@ -39,7 +39,7 @@ void Record::read_line(std::string_view line) {
     if (fields[0] == "defect" && fields.size() == 2) return defects.push_back(parse_json_line(fields[1]));
     if (fields[0] == "outcome" && fields.size() == 4)
         return outcomes_.push_back({parse_statuses(fields[1]), std::string(fields[2]), std::string(fields[3])});
-    if (fields[0] != "cases" || fields.size() < 2 || fields[1].find('*') == std::string_view::npos ||
+    if (fields[0] != "cases" || fields.size() < 2 || !fields[1].contains('*') ||
         setups_.number_of(fields[1]) != runs_.size())
         throw InputError("a line makes no sense");
     std::vector<Run>& runs = runs_.emplace_back();
@@ -127,7 +127,7 @@ std::string RecordWriter::bytes(const std::vector<Defect>& defects) const {
     }
     std::vector<uint32_t> order(operands_.size());
     std::iota(order.begin(), order.end(), 0);
-    std::sort(order.begin(), order.end(), [&](uint32_t left, uint32_t right) {
+    std::ranges::sort(order, [&](uint32_t left, uint32_t right) {
         return std::tie(uses[left], operands_[left]) < std::tie(uses[right], operands_[right]);
     });
     std::string text = std::string(first_line) + "\n";
@@ -142,7 +142,7 @@ std::string RecordWriter::bytes(const std::vector<Defect>& defects) const {
     for (const auto& [setup, lists] : cases_) {
         std::vector<std::pair<uint32_t, const Recorded*>> sorted;
         for (const auto& [list, outcome] : lists) sorted.emplace_back(numbers[list], outcome);
-        std::sort(sorted.begin(), sorted.end());
+        std::ranges::sort(sorted);
         text += "cases\t" + setup;
         for (size_t first = 0, end = 0, next = 0; first < sorted.size(); first = end) {
             while (end < sorted.size() &&

@@ -16,9 +16,9 @@ CaseSpace::CaseSpace(const Block& block, const Op& op, size_t operands)
       operands_(operands),
       seed_(mix(mix(hash_text(block.name), hash_text(op.name)), operands)) {
     if (block.types.empty()) types_.push_back(op.main_type());
-    std::copy_if(block.types.begin(), block.types.end(), std::back_inserter(types_),
+    std::ranges::copy_if(block.types, std::back_inserter(types_),
                  [&](Type type) { return contains(op.types, type); });
-    std::copy_if(block.source_lists.begin(), block.source_lists.end(), std::back_inserter(source_lists_),
+    std::ranges::copy_if(block.source_lists, std::back_inserter(source_lists_),
                  [&](const auto& sources) { return sources.size() == operands; });
     if (block.any_source.empty() && block.source_lists.empty()) {
         auto& usual = source_lists_.emplace_back();
@@ -112,7 +112,7 @@ std::optional<Case> CaseSpace::product_at(uint64_t index) const {
 
 std::vector<CaseSpace> spaces_of(const Block& block, const Op& op) {
     std::vector<CaseSpace> spaces;
-    if (std::find(block.ops.begin(), block.ops.end(), &op) == block.ops.end()) return spaces;
+    if (!std::ranges::contains(block.ops, &op)) return spaces;
     for (const size_t count : block.operand_counts.empty() ? std::vector{op.usual_operands()} : block.operand_counts) {
         if (count >= op.min_operands() && count <= op.most_operands()) spaces.emplace_back(block, op, count);
     }

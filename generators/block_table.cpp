@@ -35,7 +35,7 @@ void read_sources(Block& block, const toml::node& node) {
             for (const std::string_view name : split(chain, '-'))
                 origin.push_back(require_named(source_table(), "source", name).source);
             if (origin.size() > longest_chain ||
-                (origin.size() > 1 && !std::all_of(origin.begin(), origin.end(), is_neighbour)))
+                (origin.size() > 1 && !std::ranges::all_of(origin, is_neighbour)))
                 throw InputError("a chain has two or three nodes, as in conv-relu");
         }
         if (sources.size() == 1) return block.any_source.push_back(sources[0]);
@@ -115,7 +115,7 @@ void complete(Block& block) {
     if (block.operand_counts.empty()) {
         for (const auto& listed : shapes.listed) block.operand_counts.push_back(listed.size());
     }
-    std::sort(block.operand_counts.begin(), block.operand_counts.end());
+    std::ranges::sort(block.operand_counts);
     block.operand_counts.erase(std::unique(block.operand_counts.begin(), block.operand_counts.end()),
                                block.operand_counts.end());
     block.invalid = block.invalid || shapes.mismatch;

@@ -9,7 +9,7 @@ namespace bcast {
 namespace {
 
 size_t highest_rank(const ShapeFamily& family) {
-    return *std::max_element(family.ranks.begin(), family.ranks.end());
+    return *std::ranges::max_element(family.ranks);
 }
 
 const std::vector<int64_t>& choices_at(const ShapeFamily& family, size_t depth) {

@@ -13,13 +13,13 @@ namespace {
 constexpr int deepest_include = 8;
 
 bool is_path(const std::string& name) {
-    return name.find('/') != std::string::npos || lower(name).ends_with(".toml");
+    return name.contains('/') || lower(name).ends_with(".toml");
 }
 
 Path file_of(const std::string& name, const Path& folder) {
     if (is_path(name)) return name;
     const auto names = suite_names(folder);
-    if (std::find(names.begin(), names.end(), lower(name)) == names.end()) throw unknown_name("suite", name, names);
+    if (!std::ranges::contains(names, lower(name))) throw unknown_name("suite", name, names);
     return folder / (lower(name) + ".toml");
 }
 
@@ -126,7 +126,7 @@ std::vector<std::string> suite_names(const Path& folder) {
     for (const auto& entry : std::filesystem::directory_iterator(folder, error)) {
         if (entry.path().extension() == ".toml") names.push_back(entry.path().stem().string());
     }
-    std::sort(names.begin(), names.end());
+    std::ranges::sort(names);
     return names;
 }
 

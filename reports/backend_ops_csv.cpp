@@ -16,7 +16,7 @@ std::optional<std::string> parameters_of(const Case& item) {
     const auto known = [](const auto& key) {
         return key.first == "rule" || key.first == "chain" || key.first == "overlap";
     };
-    if (item.count(Source::input) != 2 || !std::all_of(item.keys.begin(), item.keys.end(), known)) return std::nullopt;
+    if (item.count(Source::input) != 2 || !std::ranges::all_of(item.keys, known)) return std::nullopt;
     const Operand& a = item.operands[0];
     const Operand& b = item.operands[1];
     if (a.shape.size() > ggml_rank || element_count(a.shape) == 0 || item.output_shape() != a.shape)

@@ -33,7 +33,7 @@ std::string section_of(const History& history) {
     for (const Release& release : history.releases)
         names.push_back(release.target.build().substr(release.target.engine.size() + 1));
     std::vector<Lifetime> lifetimes = history.lifetimes;
-    std::stable_sort(lifetimes.begin(), lifetimes.end(), [](const Lifetime& left, const Lifetime& right) {
+    std::ranges::stable_sort(lifetimes, [](const Lifetime& left, const Lifetime& right) {
         return left.last_bad != right.last_bad ? left.last_bad > right.last_bad
                                                : comes_before(*left.defect, *right.defect);
     });

@@ -58,7 +58,7 @@ void write_listing(const Path& file, const RunRecord& record, const ResultTable&
         const bool differ = lowest->shape.size() != rank;
         entries.push_back({patterns.number_of(pattern_of(std::move(item))), rank, differ, row});
     }
-    std::sort(entries.begin(), entries.end());
+    std::ranges::sort(entries);
 
     AtomicFile out(file);
     out.write(fmt::format("# Nary Elementwise Broadcast Failure Cases\n\n{} of {} failed on {}.",

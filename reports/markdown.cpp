@@ -13,7 +13,7 @@ std::string code(std::string_view text) {
         if (static_cast<unsigned char>(letter) < ' ' || letter == '\x7F') letter = ' ';
     }
     std::string fence = "`";
-    while (line.find(fence) != std::string::npos) fence += '`';
+    while (line.contains(fence)) fence += '`';
     return fence.size() == 1 && !line.empty() ? fence + line + fence : fmt::format("{0} {1} {0}", fence, line);
 }
 

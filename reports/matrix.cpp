@@ -61,7 +61,7 @@ std::span<const Mark> mark_table() {
 
 const Mark& mark_for(const StatusCounts& counts) {
     const auto any = [&](auto test) {
-        return std::any_of(status_table.begin(), status_table.end(), [&](const StatusInfo& each) {
+        return std::ranges::any_of(status_table, [&](const StatusInfo& each) {
             return count_of(counts, each.status) > 0 && test(each.status);
         });
     };

@@ -9,12 +9,12 @@ namespace {
 
 bool holds(std::string_view tests, const ProgramTemplate::Blanks& blanks) {
     const auto words = split(tests, ' ');
-    return std::all_of(words.begin(), words.end(), [&](std::string_view test) {
+    return std::ranges::all_of(words, [&](std::string_view test) {
         const size_t equals = test.find('=');
         const bool denied = equals != std::string_view::npos && equals > 0 && test[equals - 1] == '!';
         const auto blank = blanks.find(test.substr(0, denied ? equals - 1 : equals));
         const auto values = split(test.substr(equals + 1), ',');
-        return (blank != blanks.end() && std::find(values.begin(), values.end(), blank->second) != values.end()) !=
+        return (blank != blanks.end() && std::ranges::contains(values, blank->second)) !=
                denied;
     });
 }

@@ -127,7 +127,7 @@ private:
                 "std::perror(path), std::exit(125);\n    return values;\n}\n";
         }
         const bool is_f16 = staging_.trials.back().graph.output_type == Type::f16;
-        if (body.find("decoded(") != std::string::npos)
+        if (body.contains("decoded("))
             text += fmt::format(
                 "\ndouble decoded(uint16_t bits) {{ return std::ldexp((bits >> 15 ? -1 : 1) * ({0} + bits % {0}), bits "
                 "% 0x8000 / {0} - {1}); }}\n",

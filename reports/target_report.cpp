@@ -52,7 +52,7 @@ std::string table_section(const Assessment& assessment, bool has_details) {
              std::string(info(defect.status).words), grouped(defect.cases)});
     }
     const auto untested =
-        std::count_if(list.defects.begin(), list.defects.end(), [](const Defect& each) { return !each.tested; });
+        std::ranges::count_if(list.defects, [](const Defect& each) { return !each.tested; });
     if (untested > 0) {
         text += fmt::format("\n{} untested, and grouped from the table of results alone{}.\n",
                             untested == std::ssize(list.defects) ? "The conditions are"
@@ -72,7 +72,7 @@ std::string changes_section(const Assessment& assessment) {
     }
     const Rows& passes = assessment.verdict.deviations[static_cast<size_t>(Deviation::unexpected_pass)];
     const auto by_line =
-        std::find_if(passes.begin(), passes.end(), [&](Row row) { return assessment.verdict.lines[row] != nullptr; });
+        std::ranges::find_if(passes, [&](Row row) { return assessment.verdict.lines[row] != nullptr; });
     if (by_line != passes.end())
         text += fmt::format("- **Fixed:** cases that a rule of format 1 expects to fail, such as {}.\n",
                             code(assessment.results.cases().id(*by_line)));

@@ -23,7 +23,7 @@ constexpr double fine_ratio = 1.5;
 constexpr double noise_margin = 1.3;
 
 const Timing* timed(const std::vector<Timing>& timings, const std::string& id) {
-    const auto found = std::find_if(timings.begin(), timings.end(),
+    const auto found = std::ranges::find_if(timings,
                                     [&](const Timing& each) { return each.id == id && each.status == Status::pass; });
     return found == timings.end() ? nullptr : &*found;
 }
@@ -36,7 +36,7 @@ std::string rules_text(const std::vector<Timing>& timings, const Groups& groups,
     std::string text;
     for (const Covering& covering : exact_cover(cases, groups)) {
         if (covering.group != group) continue;
-        const Row worst = *std::max_element(covering.rows.begin(), covering.rows.end(),
+        const Row worst = *std::ranges::max_element(covering.rows,
                                             [&](Row left, Row right) { return ratios[left] < ratios[right]; });
         text += fmt::format("- **{}** where {}: up to {:.1f} times {}, for {}\n", counted(covering.rows.size(), "case"),
                             code(to_text(covering.rule)), ratios[worst], word, code(timings[worst].id));
@@ -61,11 +61,11 @@ std::string changes_between(const std::vector<Timing>& before, const std::vector
     }
     const auto was_not_timed_again = [&](const Timing& old) {
         return old.status == Status::pass &&
-               std::none_of(after.begin(), after.end(), [&](const Timing& each) { return each.id == old.id; });
+               std::ranges::none_of(after, [&](const Timing& each) { return each.id == old.id; });
     };
-    if (lost.empty() && std::count(groups.begin(), groups.end(), any_group) == std::ssize(groups))
+    if (lost.empty() && std::ranges::count(groups, any_group) == std::ssize(groups))
         throw InputError("nothing to compare: no case was timed in both");
-    if (const auto missing = std::count_if(before.begin(), before.end(), was_not_timed_again))
+    if (const auto missing = std::ranges::count_if(before, was_not_timed_again))
         lost += fmt::format("- {} timed before and not now\n", counted(missing, "case"));
     const std::string slow = rules_text(after, groups, slower, ratios, "slower") + lost;
     const std::string fast = rules_text(after, groups, faster, ratios, "faster");
@@ -101,11 +101,11 @@ std::string write_timings(const Path& folder, const TargetName& target, const De
                                   baseline == nullptr ? "" : fmt::format("{0}{1:.2f}{0}", slow ? "**" : "", ratio),
                                   timing.kernel.empty() ? "" : code(timing.kernel)});
     }
-    const auto compared = std::count_if(ratios.begin(), ratios.end(), [](double ratio) { return ratio > 0; });
+    const auto compared = std::ranges::count_if(ratios, [](double ratio) { return ratio > 0; });
     std::string slow = rules_text(timings, groups, 1, ratios, "the baseline");
     slow = fmt::format(
         "{} of {} cases were right and could be timed; {} took at least twice as long as their baseline.\n{}{}",
-        compared, timings.size(), std::count(groups.begin(), groups.end(), 1), slow.empty() ? "" : "\n", slow);
+        compared, timings.size(), std::ranges::count(groups, 1), slow.empty() ? "" : "\n", slow);
     if (!failures.empty()) slow += "\nThese failed, and were not timed:\n\n" + failures;
     write_file(folder / timings_file, csv);
     write_file(folder / "bench.md",
@@ -135,7 +135,7 @@ DiffReport timings_diff(const TimingsByTarget& before, const TimingsByTarget& af
             return (each.first.engine == old.engine && each.first.device == old.device) ||
                    partner_of(each.first, names_of(before), names_of(after)) == old;
         };
-        if (std::any_of(after.begin(), after.end(), is_alike)) continue;
+        if (std::ranges::any_of(after, is_alike)) continue;
         report.worse = true;
         body += fmt::format("\n### {}\n\nIt was not timed again.\n", code(old.text()));
     }

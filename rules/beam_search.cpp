@@ -33,9 +33,9 @@ Partial take(const CaseTable& table, const Step& step) {
     next.splits.push_back(step.split);
     const Column& column = table.columns()[step.split.column];
     const auto kept = [&](Row row) { return step.split.accepts(column, table.code(column, row)); };
-    std::copy_if(step.from->rows.wanted.begin(), step.from->rows.wanted.end(), std::back_inserter(next.rows.wanted),
+    std::ranges::copy_if(step.from->rows.wanted, std::back_inserter(next.rows.wanted),
                  kept);
-    std::copy_if(step.from->rows.unwanted.begin(), step.from->rows.unwanted.end(),
+    std::ranges::copy_if(step.from->rows.unwanted,
                  std::back_inserter(next.rows.unwanted), kept);
     return next;
 }
@@ -94,7 +94,7 @@ private:
 
     std::vector<Partial> most_promising(std::vector<Step>& steps) const {
         std::erase_if(steps, [&](const Step& step) { return step.split.kept.wanted <= best_cover(); });
-        std::stable_sort(steps.begin(), steps.end(),
+        std::ranges::stable_sort(steps,
                          [](const Step& left, const Step& right) { return left.merit > right.merit; });
         std::vector<Partial> next;
         std::array<size_t, strategies.size()> taken{};
@@ -102,7 +102,7 @@ private:
             // Equal tallies are nearly always the same rows in other words.
             const auto is_same = [&](const Partial& other) { return other.splits.back().kept == step.split.kept; };
             size_t& count = taken[static_cast<size_t>(step.strategy)];
-            if (count == steps_a_strategy || std::any_of(next.begin(), next.end(), is_same)) continue;
+            if (count == steps_a_strategy || std::ranges::any_of(next, is_same)) continue;
             ++count;
             next.push_back(take(table_, step));
         }

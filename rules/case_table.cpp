@@ -133,7 +133,7 @@ const std::vector<Column>& CaseTable::columns() const {
 
 size_t CaseTable::column_of(const Property& property) const {
     const auto& all = columns();
-    return std::find_if(all.begin(), all.end(),
+    return std::ranges::find_if(all,
                         [&](const Column& each) { return each.property->name == property.name; }) -
            all.begin();
 }
@@ -171,7 +171,7 @@ Rows CaseTable::select(const Rule& rule) const {
         });
     }
     if (rule.alternatives.size() > 1) {
-        std::sort(rows.begin(), rows.end());
+        std::ranges::sort(rows);
         rows.erase(std::unique(rows.begin(), rows.end()), rows.end());
     }
     return rows;

@@ -45,7 +45,7 @@ Measure of_operand(size_t position, Function function) {
 template <class Test>
 Measure operands_where(Test test) {
     return measure([test](const Facts& facts) {
-        return std::count_if(facts.item.operands.begin(), facts.item.operands.end(),
+        return std::ranges::count_if(facts.item.operands,
                              [&](const Operand& each) { return test(each, facts); });
     });
 }
@@ -62,7 +62,7 @@ Measure least_of(Function function) {
 template <class Function>
 bool alike_in(const Facts& facts, Function function) {
     const auto& operands = facts.item.operands;
-    return std::all_of(operands.begin(), operands.end(),
+    return std::ranges::all_of(operands,
                        [&](const Operand& each) { return function(each) == function(operands[0]); });
 }
 
@@ -88,7 +88,7 @@ int64_t size_of(const Operand& operand, const Facts& /*unused*/) {
 }
 
 int64_t long_axes(const Shape& shape) {
-    return std::count_if(shape.begin(), shape.end(), [](int64_t extent) { return extent != 1; });
+    return std::ranges::count_if(shape, [](int64_t extent) { return extent != 1; });
 }
 
 bool is_stretched_at(const Operand& operand, const Facts& facts, size_t depth) {
@@ -274,7 +274,7 @@ void add_relations(Properties& all) {
              measure(fit_left_aligned));
     add_flag(all, half, "shapes fit if any operand may stretch", "shapes do not fit if any operand may stretch",
              measure([](const Facts& facts) {
-                 return std::all_of(facts.item.operands.begin(), facts.item.operands.end(), [&](const Operand& each) {
+                 return std::ranges::all_of(facts.item.operands, [&](const Operand& each) {
                      return broadcast(Broadcast::uni, facts.output, facts.pattern_of(each)).has_value();
                  });
              }));
@@ -314,7 +314,7 @@ bool is_widened_by_constant(const Facts& facts) {
 template <class Test>
 void add_any_operand(Properties& all, const std::string& what, Test test) {
     add_flag(all, Half::operands, "an operand " + what, "no operand " + what, measure([test](const Facts& facts) {
-                 return std::any_of(facts.item.operands.begin(), facts.item.operands.end(),
+                 return std::ranges::any_of(facts.item.operands,
                                     [&](const Operand& each) { return test(each, facts); });
              }));
 }
@@ -330,7 +330,7 @@ void add_any_operands(Properties& all) {
     }
     add_flag(all, Half::operands, "every operand is from conv", "not every operand is from conv",
              measure([](const Facts& facts) {
-                 return std::all_of(facts.item.operands.begin(), facts.item.operands.end(),
+                 return std::ranges::all_of(facts.item.operands,
                                     [](const Operand& each) { return each.is_from(Source::conv); });
              }));
     add_any_operand(all, "is a scalar", [](const Operand& each, const Facts&) { return each.shape.empty(); });
@@ -413,7 +413,7 @@ const std::vector<PropertyPointer>& further_words() {
                      return info(facts.item.type()).kind == TypeKind::unsigned_integer;
                  }));
         add_number(made, Half::operands, "rank without leading ones", measure([](const Facts& facts) {
-                       return facts.output.end() - std::find_if(facts.output.begin(), facts.output.end(),
+                       return facts.output.end() - std::ranges::find_if(facts.output,
                                                                 [](int64_t extent) { return extent != 1; });
                    }));
         add_any_operands(made);

@@ -21,7 +21,7 @@ std::optional<Row> RowIndex::find(std::string_view id) const {
     if (rows_by_hash_.empty()) {
         rows_by_hash_.reserve(cases_.size());
         for (Row row = 0; row < cases_.size(); ++row) rows_by_hash_.emplace_back(short_hash(cases_.id(row)), row);
-        std::sort(rows_by_hash_.begin(), rows_by_hash_.end());
+        std::ranges::sort(rows_by_hash_);
     }
     const uint32_t hash = short_hash(id);
     auto entry = std::lower_bound(rows_by_hash_.begin(), rows_by_hash_.end(), std::pair(hash, Row{0}));

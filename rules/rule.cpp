@@ -28,7 +28,7 @@ bool Condition::accepts(const Value& value) const {
     if (std::holds_alternative<std::monostate>(value)) return false;
     if (relation == Relation::at_least) return value >= values.front();
     if (relation == Relation::at_most) return value <= values.front();
-    return (std::find(values.begin(), values.end(), value) != values.end()) == (relation == Relation::one_of);
+    return (std::ranges::contains(values, value)) == (relation == Relation::one_of);
 }
 
 bool Rule::matches(const Case& item, std::string_view id) const {
@@ -38,9 +38,9 @@ bool Rule::matches(const Case& item, std::string_view id) const {
                                                                        : condition.property->of(facts));
     };
     const auto all_hold = [&](const Conjunction& conditions) {
-        return std::all_of(conditions.begin(), conditions.end(), holds);
+        return std::ranges::all_of(conditions, holds);
     };
-    if (std::any_of(alternatives.begin(), alternatives.end(), all_hold)) return true;
+    if (std::ranges::any_of(alternatives, all_hold)) return true;
     if (any_run && item.has("then") && Rule{alternatives, either_order}.matches(with_later_shapes(item), id))
         return true;
     return either_order && item.operands.size() > 1 && Rule{alternatives}.matches(with_first_two_swapped(item), id);

@@ -30,7 +30,7 @@ Rows spread(const Rows& rows, size_t count) {
 
 /// Puts conditions in the order of the vocabulary, and joins those that exclude values of one property.
 void tidy(Conjunction& conditions, const CaseTable& table) {
-    std::stable_sort(conditions.begin(), conditions.end(), [&](const Condition& left, const Condition& right) {
+    std::ranges::stable_sort(conditions, [&](const Condition& left, const Condition& right) {
         return std::pair(table.column_of(*left.property), left.relation) <
                std::pair(table.column_of(*right.property), right.relation);
     });
@@ -41,9 +41,9 @@ void tidy(Conjunction& conditions, const CaseTable& table) {
         if (first.relation == Relation::one_of) {
             std::erase_if(first.values, [&](const Value& value) { return !second.accepts(value); });
         } else {
-            std::copy_if(second.values.begin(), second.values.end(), std::back_inserter(first.values),
+            std::ranges::copy_if(second.values, std::back_inserter(first.values),
                          [&](const Value& value) { return first.accepts(value); });
-            std::sort(first.values.begin(), first.values.end());
+            std::ranges::sort(first.values);
         }
         conditions.erase(conditions.begin() + static_cast<ptrdiff_t>(i));
     }
@@ -72,7 +72,7 @@ std::optional<Conjunction> RuleFinder::exact_rule() {
         // The rows that are left have little in common, so look at those of one setup.
         const uint32_t setup = table_.halves(wanted_[mix(wanted_.size(), poor_rules_) % wanted_.size()])[0];
         Rows alike;
-        std::copy_if(wanted_.begin(), wanted_.end(), std::back_inserter(alike),
+        std::ranges::copy_if(wanted_, std::back_inserter(alike),
                      [&](Row row) { return table_.halves(row)[0] == setup; });
         sample.wanted = spread(alike, wanted_sample);
     }
@@ -89,7 +89,7 @@ std::optional<Conjunction> RuleFinder::exact_rule() {
         if (!found) {
             // No property tells these rows from their neighbours.
             std::erase_if(wanted_,
-                          [&](Row row) { return std::binary_search(sample.wanted.begin(), sample.wanted.end(), row); });
+                          [&](Row row) { return std::ranges::binary_search(sample.wanted, row); });
             break;
         }
         conditions.insert(conditions.end(), found->begin(), found->end());
@@ -134,7 +134,7 @@ void RuleFinder::widen(Conjunction& conditions) const {
         changed = false;
         for (size_t i = 0; i < conditions.size() && !changed; ++i) {
             changed =
-                std::all_of(tallies[i].begin(), tallies[i].end(), [](Tally tally) { return tally.unwanted == 0; });
+                std::ranges::all_of(tallies[i], [](Tally tally) { return tally.unwanted == 0; });
             if (changed) conditions.erase(conditions.begin() + static_cast<ptrdiff_t>(i));
         }
         for (size_t i = 0; i < conditions.size() && !changed; ++i) {
@@ -161,7 +161,7 @@ std::optional<Conjunction> RuleFinder::next() {
         const bool shorter_than_ids = covered.size() >= 2 && covered.size() * 2 >= conditions->size();
         poor_rules_ = shorter_than_ids && covered.size() * 200 >= wanted_.size() ? 0 : poor_rules_ + 1;
         if (shorter_than_ids) return conditions;
-        std::erase_if(wanted_, [&](Row row) { return std::binary_search(covered.begin(), covered.end(), row); });
+        std::erase_if(wanted_, [&](Row row) { return std::ranges::binary_search(covered, row); });
     }
     return std::nullopt;
 }

@@ -21,7 +21,7 @@ std::vector<Token> tokenize(std::string_view text) {
     std::vector<Token> tokens;
     for (size_t at = text.find_first_not_of(" \t\r\n"); at < text.size(); at = text.find_first_not_of(" \t\r\n", at)) {
         size_t end = std::min(text.size(), text.find_first_of(" \t\r\n(),=!<>", at));
-        if (symbols.find(text[at]) != std::string_view::npos) {
+        if (symbols.contains(text[at])) {
             end = text.find_first_not_of(symbols, at);
         } else if (text.substr(at, end - at).find('/') != std::string_view::npos) {
             end = text.find_first_of(" \t\r\n(),", at);  // A case id has its own equals signs.
@@ -159,7 +159,7 @@ private:
     }
 
     Condition comparison(const PropertyPointer& property) {
-        const auto* verb = std::find_if(verbs.begin(), verbs.end(), [&](const Verb& each) { return take(each.words); });
+        const auto* verb = std::ranges::find_if(verbs, [&](const Verb& each) { return take(each.words); });
         if (verb == verbs.end()) fail_choosing("word", {"is", "of"});
         if (verb->relation >= Relation::at_least && property->kind != PropertyKind::number)
             fail(property->name + " is not a number");
@@ -188,8 +188,8 @@ private:
             word = key_value(*key, word);
         const auto& words = property.words;
         // Imported results may hold any type, and the names of those that bcast lacks have an underscore.
-        const bool foreign_type = property.name.ends_with("type") && word.find('_') != std::string::npos;
-        if (!words.empty() && !foreign_type && std::find(words.begin(), words.end(), word) == words.end())
+        const bool foreign_type = property.name.ends_with("type") && word.contains('_');
+        if (!words.empty() && !foreign_type && !std::ranges::contains(words, word))
             fail_choosing(property.name, words);
         if (words.empty() && (word == "(" || word == ")" || word == ",")) fail("expected a value of " + property.name);
         ++next_;
@@ -198,7 +198,7 @@ private:
 
     /// A value that no case can have would make "is not" hold for all.
     std::string key_value(const KeyInfo& key, const std::string& word) const {
-        if (std::find(key.values.begin(), key.values.end(), word) != key.values.end()) return word;
+        if (std::ranges::contains(key.values, word)) return word;
         if (key.values.size() > 1) fail_choosing(key.name, key.values);
         try {
             std::vector<std::string> shapes;

@@ -65,7 +65,7 @@ void offer_numbers(Chooser& chooser, std::span<const uint16_t> codes, std::span<
 
 /// The best set of words is always some number of the purest ones.
 void offer_words(Chooser& chooser, std::vector<uint16_t>& codes, std::span<const Tally> tallies) {
-    std::stable_sort(codes.begin(), codes.end(),
+    std::ranges::stable_sort(codes,
                      [&](uint16_t left, uint16_t right) { return purity(tallies[left]) > purity(tallies[right]); });
     Tally kept;
     for (size_t count = 1; count <= codes.size(); ++count) {
@@ -91,14 +91,14 @@ bool Split::accepts(const Column& of, uint16_t code) const {
     if (is_absent(of, code)) return false;
     if (relation == Relation::at_least) return code >= codes.front();
     if (relation == Relation::at_most) return code <= codes.front();
-    return (std::find(codes.begin(), codes.end(), code) != codes.end()) == (relation == Relation::one_of);
+    return (std::ranges::contains(codes, code)) == (relation == Relation::one_of);
 }
 
 Condition Split::condition(const CaseTable& table) const {
     const Column& of = table.columns()[column];
     Condition made{of.property, relation, {}};
     for (const uint16_t code : codes) made.values.push_back(of.values[code]);
-    std::sort(made.values.begin(), made.values.end());
+    std::ranges::sort(made.values);
     return made;
 }
 

@@ -49,7 +49,7 @@ int64_t weights_before(const Operand& operand, Source weighted) {
 bool is_graph_key(std::string_view name) {
     constexpr std::array<std::string_view, 10> keys{"after", "axes",  "beyond", "chain",   "constants",
                                                     "fill",  "quant", "runs",   "special", "then"};
-    return std::find(keys.begin(), keys.end(), name) != keys.end();
+    return std::ranges::contains(keys, name);
 }
 
 const std::vector<KeyInfo>& key_table() {
@@ -90,7 +90,7 @@ void Operand::set_origin(const Origin& origin) {
 }
 
 bool Operand::is_from(Source other) const {
-    return source == other || std::find(earlier.begin(), earlier.end(), other) != earlier.end();
+    return source == other || std::ranges::contains(earlier, other);
 }
 
 std::string_view Case::key(std::string_view name) const {
@@ -104,7 +104,7 @@ int Case::number(std::string_view name) const {
 
 void Case::set_key(std::string_view name, std::string_view value) {
     const auto& values = require_named(key_table(), "key", name).values;
-    if (values.size() > 1 && std::find(values.begin(), values.end(), value) == values.end()) {
+    if (values.size() > 1 && !std::ranges::contains(values, value)) {
         throw unknown_name(fmt::format("value of {}", name), value, values);
     }
     if (value == values.front()) {
@@ -134,12 +134,12 @@ std::vector<Shape> Case::shapes() const {
 }
 
 size_t Case::count(Source source) const {
-    return std::count_if(operands.begin(), operands.end(), [&](const Operand& each) { return each.source == source; });
+    return std::ranges::count_if(operands, [&](const Operand& each) { return each.source == source; });
 }
 
 bool Case::has_neighbours() const {
     return has("after") || has("chain") || is_quantised(type()) ||
-           std::any_of(operands.begin(), operands.end(), [](const Operand& each) { return is_neighbour(each.source); });
+           std::ranges::any_of(operands, [](const Operand& each) { return is_neighbour(each.source); });
 }
 
 bool Case::has_mixed_types() const {

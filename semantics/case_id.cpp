@@ -43,7 +43,7 @@ void read_operand(Operand& operand, std::string_view text, Foreign foreign) {
         const std::string_view word = text.substr(0, colon);
         if (const Origin origin = parse_origin(word); !origin.empty()) {
             operand.set_origin(origin);
-            if (origin.size() > 1 && !std::all_of(origin.begin(), origin.end(), is_neighbour))
+            if (origin.size() > 1 && !std::ranges::all_of(origin, is_neighbour))
                 throw InputError("a chain has only nodes, as in conv-relu");
             text.remove_prefix(colon + 1);
             colon = text.find(':');
@@ -82,7 +82,7 @@ Case read_case(std::string_view id, Foreign foreign) {
     Operand main;
     set_type(main, parts[1], foreign);
     for (const std::string_view part : std::span(parts).subspan(2)) {
-        if (part.find('=') != std::string_view::npos) {
+        if (part.contains('=')) {
             read_key(item, part, foreign);
         } else {
             item.operands.push_back(plain_operand(*item.op, main, item.operands.size()));

@@ -21,7 +21,7 @@ bool is_poison(const Tensor& tensor, int64_t index) {
     const auto bytes = tensor.bytes().subspan(index * width, width);
     // One byte of poison is also an ordinary i8 or u8.
     const bool telling = width > 1 || tensor.type == Type::boolean;
-    return telling && std::all_of(bytes.begin(), bytes.end(), [](std::byte each) { return each == poison; });
+    return telling && std::ranges::all_of(bytes, [](std::byte each) { return each == poison; });
 }
 
 Number narrowed(Type narrower, Number value) {
@@ -57,7 +57,7 @@ Finding lost_precision(const SuspectOutput& output) {
                 ? is_float(narrower) && info(narrower).digits < info(type).digits && info(type).bytes > 2
                 : item.has("beyond") && info(narrower).bytes > 2 && item.number("beyond") >= info(narrower).digits;
         const auto is_right = [&](int64_t index) { return is_right_in(narrower, output, index); };
-        if (loses_digits && std::all_of(output.sample.begin(), output.sample.end(), is_right))
+        if (loses_digits && std::ranges::all_of(output.sample, is_right))
             return {{make_cause(CauseKind::precision, info(narrower).name),
                      fmt::format("right if computed in {}", info(narrower).name)}};
     }
@@ -87,7 +87,7 @@ Finding misplaced_operand(const SuspectOutput& output) {
 Finding wrong_arithmetic(const SuspectOutput& output) {
     const auto right_at = [&](int64_t index) { return output.result_from(output.arguments_at(index)); };
     const auto holds_everywhere = [&](auto test) {
-        return std::all_of(output.sample.begin(), output.sample.end(),
+        return std::ranges::all_of(output.sample,
                            [&](int64_t index) { return test(right_at(index), output.actual_at(index)); });
     };
     const Number right = right_at(output.wrong.front());
@@ -104,7 +104,7 @@ Finding wrong_arithmetic(const SuspectOutput& output) {
     };
     // An operand of one element that is misread scales a product too.
     const auto is_single = [](const Tensor& operand) { return operand.size() == 1; };
-    if (actual != 0 && std::none_of(output.operands.begin(), output.operands.end(), is_single) &&
+    if (actual != 0 && std::ranges::none_of(output.operands, is_single) &&
         holds_everywhere([&](Number one, Number other) { return is_near(one * actual, other * right); })) {
         const std::string factor = fmt::format("{:.4g}", static_cast<double>(actual / right));
         return {{make_cause(CauseKind::scaled, factor), "all scaled by " + factor}};
@@ -138,7 +138,7 @@ std::vector<Misread> misreads_at(const SuspectOutput& output, int64_t index) {
 
 Finding misread_operand(const SuspectOutput& output) {
     const auto is_large = [](const Tensor& operand) { return operand.size() > largest_searched; };
-    if (std::any_of(output.operands.begin(), output.operands.end(), is_large)) return std::nullopt;
+    if (std::ranges::any_of(output.operands, is_large)) return std::nullopt;
     const Shape& shape = output.subject.shape;
     const std::vector<Misread> first = misreads_at(output, output.wrong.front());
     const bool is_telling = info(output.subject.type).bytes >= 4;
@@ -173,7 +173,7 @@ Finding misread_operand(const SuspectOutput& output) {
 /// Where an element has no one source, all that can be told is whether it is nearly right, or belongs elsewhere.
 Diagnosis untraced(const Trial& trial, const Tensor& actual, std::span<const int64_t> wrong) {
     const Computation& expected = *trial.expected;
-    const auto all_wrong = [&](auto test) { return std::all_of(wrong.begin(), wrong.end(), test); };
+    const auto all_wrong = [&](auto test) { return std::ranges::all_of(wrong, test); };
     if (expected.type == Type::f64) {
         const Tolerance in_f32{Type::f32, 8, std::max(trial.tolerance.floor, 16.0)};
         const auto is_right_in_f32 = [&](int64_t index) {

@@ -67,7 +67,7 @@ void read_stretched(const Tensor& operand, const Shape& output, int64_t first, s
             }
             const double* from = &window[source - window_first];
             if (row.stride == 0) {
-                std::fill(part.begin(), part.end(), *from);
+                std::ranges::fill(part, *from);
             } else {
                 for (double& value : part) value = *from++;
             }

@@ -5,7 +5,7 @@
 namespace bcast {
 
 bool Computation::on_integers() const {
-    return std::none_of(operands.begin(), operands.end(), [](const Tensor& operand) { return is_float(operand.type); });
+    return std::ranges::none_of(operands, [](const Tensor& operand) { return is_float(operand.type); });
 }
 
 Computation copy_of(const Tensor& result) {

@@ -29,7 +29,7 @@ public:
     /// Whether each element of the sample is what it would be after `change(arguments, index)`.
     template <class Change>
     bool is_explained_by(Change change) const {
-        return std::all_of(sample.begin(), sample.end(), [&](int64_t index) {
+        return std::ranges::all_of(sample, [&](int64_t index) {
             const std::span<Number> arguments = arguments_at(index);
             change(arguments, index);
             return is_result_of(arguments, index);

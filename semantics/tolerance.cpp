@@ -17,11 +17,11 @@ constexpr double largest_term = 16;
 int64_t longest_statistic(const Case& item, const Operand& operand) {
     const auto is_statistic = [](Source source) {
         const auto family = statistic_neighbours();
-        return std::any_of(family.begin(), family.end(),
+        return std::ranges::any_of(family,
                            [&](const Neighbour& each) { return &each == info(source).node; });
     };
     const Shape& shape = operand.shape;
-    if (std::any_of(operand.earlier.begin(), operand.earlier.end(), is_statistic)) return 2 * element_count(shape);
+    if (std::ranges::any_of(operand.earlier, is_statistic)) return 2 * element_count(shape);
     if (!is_statistic(operand.source)) return 1;
     if (info(operand.source).node->input_for == nullptr)
         return element_count(item.operands[0].shape) / element_count(shape);
@@ -83,7 +83,7 @@ Tolerance tolerance_for(const Case& item, Type precision) {
 
     // An optimiser may regroup nodes that round, and a sum can then cancel. So the error is measured at a magnitude
     // that bounds the terms. Sums alone are exact in any grouping.
-    const auto any_operand = [&](auto test) { return std::any_of(item.operands.begin(), item.operands.end(), test); };
+    const auto any_operand = [&](auto test) { return std::ranges::any_of(item.operands, test); };
     const Rounding after = item.has("after") ? consumer_of(item)->rounding : Rounding::none;
     const double bound = std::max(terms, largest_term);
     if (any_operand([](const Operand& each) { return fidelity_of(each) == Fidelity::rounded; }))

@@ -48,7 +48,7 @@ Shape parse_extents(const std::string& list) {
     if (!list.starts_with('[') || !list.ends_with(']'))
         throw InputError(fmt::format("'{}' is not a list of extents", one_line(list, 40)));
     Shape shape = parse_shape(replace_all(list.substr(1, list.size() - 2), ",", "x"));
-    std::reverse(shape.begin(), shape.end());
+    std::ranges::reverse(shape);
     return shape;
 }
 
@@ -125,7 +125,7 @@ void drop_uncompared(BackendOpsFile& content) {
     const auto cpu = content.devices.find("cpu");
     if (cpu == content.devices.end() || content.devices.size() == 1) return;
     const auto is_declined = [](const Result& result) { return result.outcome.status == Status::unsupported; };
-    if (!std::all_of(cpu->second.begin(), cpu->second.end(), is_declined)) return;
+    if (!std::ranges::all_of(cpu->second, is_declined)) return;
     content.uncompared = cpu->second.size();
     content.devices.erase(cpu);
 }

@@ -60,7 +60,7 @@ std::string_view take_preface(std::string_view& line, char separator) {
 
 std::string csv_field(std::string_view text) {
     std::string plain(text);
-    if (!plain.empty() && formula_starts.find(plain.front()) != std::string_view::npos) plain.insert(0, "'");
+    if (!plain.empty() && formula_starts.contains(plain.front())) plain.insert(0, "'");
     std::string field(csv_write(nullptr, 0, plain.data(), plain.size()), '\0');
     csv_write(field.data(), field.size(), plain.data(), plain.size());
     return field;
@@ -97,9 +97,9 @@ CsvReader::CsvReader(Path path, const std::vector<std::string>& required_columns
     std::vector<std::string> fewest_missing = required_columns;
     for (std::string_view line; state.next_line(line);) {
         const auto is_named = [text = lower(line)](const std::string& name) {
-            return text.find(name) != std::string::npos;
+            return text.contains(name);
         };
-        if (std::none_of(required_columns.begin(), required_columns.end(), is_named)) continue;
+        if (std::ranges::none_of(required_columns, is_named)) continue;
         for (const char separator : {',', ';', '\t', '|'}) {
             state.parser = std::make_unique<Parser>(separator);
             if (!state.parser->feed(line) || !state.parser->complete) continue;
@@ -121,7 +121,7 @@ CsvReader::CsvReader(CsvReader&&) noexcept = default;
 CsvReader::~CsvReader() = default;
 
 size_t CsvReader::column(std::string_view name) const {
-    const auto found = std::find(state_->header.begin(), state_->header.end(), name);
+    const auto found = std::ranges::find(state_->header, name);
     return found == state_->header.end() ? SIZE_MAX : found - state_->header.begin();
 }
 
@@ -133,9 +133,9 @@ bool CsvReader::next(std::string* preface) {
         if (!parser.feed(line)) throw InputError(place() + ": a quotation mark is out of place");
         const std::span fields(parser.fields.data(), parser.size);
         if (!parser.complete ||
-            std::all_of(fields.begin(), fields.end(), [](const std::string& field) { return trim(field).empty(); }))
+            std::ranges::all_of(fields, [](const std::string& field) { return trim(field).empty(); }))
             continue;
-        const size_t named = state_->header.size() - std::count(state_->header.begin(), state_->header.end(), "");
+        const size_t named = state_->header.size() - std::ranges::count(state_->header, "");
         const bool spills = fields.size() > state_->header.size() && !fields.back().empty();
         if (fields.size() < named || spills)
             throw InputError(
@@ -150,7 +150,7 @@ std::string_view CsvReader::operator[](size_t column) const {
     if (column >= state_->parser->size) return {};
     const std::string_view field = trim(state_->parser->fields[column]);
     const bool escaped =
-        field.size() > 1 && field[0] == '\'' && formula_starts.find(field[1]) != std::string_view::npos;
+        field.size() > 1 && field[0] == '\'' && formula_starts.contains(field[1]);
     return escaped ? field.substr(1) : field;
 }
 

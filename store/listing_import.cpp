@@ -44,7 +44,7 @@ ListedTarget read_heading(const std::string& line) {
     };
     const int64_t backend = number_after("backendid:");
     const int64_t target = number_after("targetid:");
-    const auto* known = std::find_if(opencv_targets.begin(), opencv_targets.end(), [&](const OpenCvTarget& each) {
+    const auto* known = std::ranges::find_if(opencv_targets, [&](const OpenCvTarget& each) {
         return each.backend == backend && each.target == target;
     });
     return {
@@ -127,7 +127,7 @@ private:
 
 bool looks_like_listing(std::string_view text) {
     const std::string start = squeezed(text.substr(0, 1 << 16));
-    return start.find("backendid:") != std::string::npos || start.find(squeezed(reason_mark)) != std::string::npos;
+    return start.contains("backendid:") || start.contains(squeezed(reason_mark));
 }
 
 std::vector<ListedTarget> parse_listing(std::string_view text, std::string_view source) {
@@ -140,22 +140,22 @@ std::vector<ListedTarget> parse_listing(std::string_view text, std::string_view 
             ++number;
             const std::string line = squeezed(original);
             completeness.read(line, targets);
-            if (line.find("backendid:") != std::string::npos) {
+            if (line.contains("backendid:")) {
                 ListedTarget target = read_heading(line);
-                current = std::find_if(targets.begin(), targets.end(),
+                current = std::ranges::find_if(targets,
                                        [&](const ListedTarget& each) { return each.device == target.device; }) -
                           targets.begin();
                 if (current == targets.size()) targets.push_back(std::move(target));
-            } else if (line.starts_with('[') || line.find("failreason") != std::string::npos) {
+            } else if (line.starts_with('[') || line.contains("failreason")) {
                 // A line that is skipped would turn a failure into a pass.
                 if (targets.empty()) throw InputError("a failure comes before any 'BackendID: 3, TargetID: 0' heading");
                 read_failure(original.substr(std::min(original.size(), original.find('['))), targets[current]);
-            } else if (original.find("[report](report.md)") != std::string_view::npos &&
-                       (line.find("of3,844cases") == std::string::npos ||
-                        line.find("notchecked") != std::string::npos)) {
+            } else if (original.contains("[report](report.md)") &&
+                       (!line.contains("of3,844cases") ||
+                        line.contains("notchecked"))) {
                 throw InputError(
                     "this listing is not of the whole grid, so the pairs that it leaves out need not have passed");
-            } else if (original.starts_with(pattern_mark) && original.find(grid_pattern) == std::string_view::npos) {
+            } else if (original.starts_with(pattern_mark) && !original.contains(grid_pattern)) {
                 throw InputError("only a listing of the suite grid can be imported");
             }
         }

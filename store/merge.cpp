@@ -66,7 +66,7 @@ void interleave(std::span<const StoredRun> runs, RunWriter& writer) {
 
 FinishedRun merge_runs(std::vector<StoredRun> runs, const Path& folder) {
     const auto suites_of = [](const StoredRun& run) { return names_in(run.record.suites); };
-    std::stable_sort(runs.begin(), runs.end(), [&](const StoredRun& left, const StoredRun& right) {
+    std::ranges::stable_sort(runs, [&](const StoredRun& left, const StoredRun& right) {
         return std::pair(suites_of(left), left.record.shard.number) <
                std::pair(suites_of(right), right.record.shard.number);
     });

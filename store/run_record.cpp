@@ -87,7 +87,7 @@ std::vector<StoredRun> find_runs(const Path& folder) {
     for (const Path& file : files_named(folder, record_file)) runs.push_back(read_run(file));
     if (runs.empty())
         throw InputError(fmt::format("no results under {}: it holds no {}", folder.string(), record_file));
-    std::sort(runs.begin(), runs.end(), [](const StoredRun& left, const StoredRun& right) {
+    std::ranges::sort(runs, [](const StoredRun& left, const StoredRun& right) {
         return std::tie(left.record.target, left.folder) < std::tie(right.record.target, right.folder);
     });
     return runs;

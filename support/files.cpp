@@ -47,7 +47,7 @@ void read_in_pieces(const Path& path, const std::function<void(std::string_view)
 }
 
 void require_text(const Path& path, std::string_view content) {
-    if (content.find('\0') != std::string_view::npos) {
+    if (content.contains('\0')) {
         throw InputError(fmt::format("{} is UTF-16 or binary; save it as UTF-8 text", path.string()));
     }
 }
@@ -71,7 +71,7 @@ std::vector<Path> files_named(const Path& folder, std::string_view name) {
     std::vector<Path> files;
     std::set<Path> visited;
     collect_files(folder, name, visited, files);
-    std::sort(files.begin(), files.end());
+    std::ranges::sort(files);
     return files;
 }
 

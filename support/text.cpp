@@ -72,7 +72,7 @@ std::vector<std::string_view> lines_of(std::string_view text) {
     std::vector<std::string_view> lines;
     while (!text.empty()) {
         const size_t end =
-            std::find_if(text.begin(), text.end(), [](char c) { return c == '\r' || c == '\n'; }) - text.begin();
+            std::ranges::find_if(text, [](char c) { return c == '\r' || c == '\n'; }) - text.begin();
         lines.push_back(trim(text.substr(0, end)));
         text.remove_prefix(std::min(text.size(), end + (text.substr(end).starts_with("\r\n") ? 2 : 1)));
     }
@@ -109,7 +109,7 @@ std::string shell_words(std::vector<std::string> words) {
 }
 
 std::string shell_word(std::string_view text) {
-    const bool plain = !text.empty() && std::all_of(text.begin(), text.end(), [](unsigned char letter) {
+    const bool plain = !text.empty() && std::ranges::all_of(text, [](unsigned char letter) {
         return std::isalnum(letter) != 0 ||
                std::string_view("_-+=/:.,@").find(static_cast<char>(letter)) != std::string_view::npos;
     });

@@ -30,7 +30,7 @@ def flags_by_source(build: Path) -> dict[Path, tuple[str, ...]]:
 
 def check(unit: tuple[tuple[str, ...], Path]) -> bool:
     flags, source = unit
-    command = ["clang-tidy", "--quiet", f"--header-filter=^{re.escape(str(ROOT))}/", str(source), "--", *flags]
+    command = ["clang-tidy-22", "--quiet", f"--header-filter=^{re.escape(str(ROOT))}/", str(source), "--", *flags]
     result = subprocess.run(command, capture_output=True, text=True, check=False)
     print(result.stdout, end="")
     return result.returncode == 0

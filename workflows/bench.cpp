@@ -56,7 +56,7 @@ void measure(WorkerProcess& worker, std::vector<Timing>& timings, unsigned repea
     }
     for (size_t i = 0; i < timings.size(); ++i) {
         if (timings[i].status != Status::pass) continue;
-        std::sort(samples[i].begin(), samples[i].end());
+        std::ranges::sort(samples[i]);
         timings[i].lowest = samples[i].front();
         timings[i].median = samples[i][samples[i].size() / 2];
         timings[i].highest = samples[i].back();
@@ -64,9 +64,9 @@ void measure(WorkerProcess& worker, std::vector<Timing>& timings, unsigned repea
 }
 
 ExitStatus exit_status(const std::vector<Timing>& timings) {
-    if (std::any_of(timings.begin(), timings.end(), std::mem_fn(&Timing::failed))) return ExitStatus::not_as_expected;
+    if (std::ranges::any_of(timings, std::mem_fn(&Timing::failed))) return ExitStatus::not_as_expected;
     const auto passed = [](const Timing& timing) { return timing.status == Status::pass; };
-    return std::any_of(timings.begin(), timings.end(), passed) ? ExitStatus::as_expected : ExitStatus::cannot_run;
+    return std::ranges::any_of(timings, passed) ? ExitStatus::as_expected : ExitStatus::cannot_run;
 }
 
 }  // namespace bcast

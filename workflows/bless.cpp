@@ -101,11 +101,11 @@ void repeat_failures(const Target& target, const BlessOptions& options, const st
 /// The installed target, if it is the very build that the results are from.
 EngineAtHand engine_for(const RunRecord& record, const std::vector<Target>& targets, const RunOptions& options) {
     const auto target =
-        std::find_if(targets.begin(), targets.end(), [&](const Target& each) { return each.name == record.target; });
+        std::ranges::find_if(targets, [&](const Target& each) { return each.name == record.target; });
     if (!record.adapter_options.empty() && (target == targets.end() || !target->adapter))
         return {nullptr, {}, "that needs " + one_line(trim(record.adapter_options), 2000)};
     if (target == targets.end()) return {nullptr, {}, "the target is not installed here"};
-    if (record.command.find("--wrap") != std::string::npos) return {nullptr, {}, "the run used --wrap"};
+    if (record.command.contains("--wrap")) return {nullptr, {}, "the run used --wrap"};
     try {
         if (entry_in(Supervisor(*target, options).description(), fingerprint_entry) !=
             entry_in(record.description, fingerprint_entry))
@@ -127,9 +127,9 @@ void read_runs(Observations& observed) {
         return entry_in(run->record.description, fingerprint_entry) !=
                entry_in(observed.record().description, fingerprint_entry);
     };
-    const auto other = std::find_if(observed.runs.begin(), observed.runs.end(), is_other_build);
+    const auto other = std::ranges::find_if(observed.runs, is_other_build);
     if (other != observed.runs.end() &&
-        (!observed.of_varying_cause.empty() || std::any_of(observed.seen.begin(), observed.seen.end(), varies))) {
+        (!observed.of_varying_cause.empty() || std::ranges::any_of(observed.seen, varies))) {
         throw InputError(fmt::format("{} and {} disagree, and are from different builds; bless one of them",
                                      observed.runs.front()->folder.string(), (*other)->folder.string()));
     }
@@ -166,7 +166,7 @@ Blessing bless_target(Observations& observed, const BlessOptions& options, const
     const ResultTable& results = observed.results;
     const std::vector<Target> targets = installation.targets();
     const EngineAtHand engine = engine_for(observed.record(), targets, options.run);
-    const bool has_doubts = options.repeats > 0 && std::any_of(observed.seen.begin(), observed.seen.end(), is_doubtful);
+    const bool has_doubts = options.repeats > 0 && std::ranges::any_of(observed.seen, is_doubtful);
     DefectList stored = stored_defects(observed.runs);
     if (has_doubts && engine.target != nullptr) repeat_failures(*engine.target, options, stored.defects, observed);
     const std::vector<std::string> whole = whole_suites(observed, baseline);
@@ -198,7 +198,7 @@ Blessing bless_target(Observations& observed, const BlessOptions& options, const
     if (result.newly_recorded > 0)
         message += fmt::format("  Recorded {} for the first time.\n", counted(result.newly_recorded, "case"));
     if (is_symlink(file)) message += fmt::format("  The file is a link to {}.\n", file_behind(file).string());
-    if (const auto varying = std::count_if(observed.seen.begin(), observed.seen.end(), varies))
+    if (const auto varying = std::ranges::count_if(observed.seen, varies))
         message += fmt::format("  Unstable: {} had more than one outcome.\n", counted(varying, "case"));
     if (!observed.of_varying_cause.empty())
         message += fmt::format("  {} had more than one cause, so their defects may have any.\n",

@@ -30,8 +30,8 @@ bool has_words_of(std::string_view output, std::string_view detail) {
     std::replace_if(
         letters.begin(), letters.end(), [](unsigned char each) { return std::isalpha(each) == 0 && each != '_'; }, ' ');
     const auto words = split(letters, ' ');
-    return std::all_of(words.begin(), words.end(), [&](std::string_view word) {
-        return word.size() < 4 || output.find(word) != std::string_view::npos;
+    return std::ranges::all_of(words, [&](std::string_view word) {
+        return word.size() < 4 || output.contains(word);
     });
 }
 
@@ -40,7 +40,7 @@ bool shows(const Outcome& outcome, const ShellResult& run, const std::optional<O
     if (judged)
         return judged->status == outcome.status &&
                (outcome.cause.empty() || cause_key(judged->cause) == cause_key(outcome.cause));
-    const bool refused = run.output.find("refused:") != std::string::npos;
+    const bool refused = run.output.contains("refused:");
     if (outcome.status == Status::runtime_error) return refused && has_words_of(run.output, outcome.detail);
     if (outcome.status == Status::timeout) return run.status == timed_out;
     if (outcome.status != Status::crash) return false;
@@ -111,7 +111,7 @@ struct Confirmer {
     Confirmation by_company(const Result& result) const {
         Batch batch{{}, 0, false, parse_company(result.outcome.company)};
         for (const Order& order : orders_for(batch.company)) {
-            if (std::find(batch.ids.begin(), batch.ids.end(), order.id) == batch.ids.end())
+            if (!std::ranges::contains(batch.ids, order.id))
                 batch.ids.emplace_back(order.id);
         }
         for (const auto& verdict : BatchJudge(target, {}, false).judge(batch).verdicts) {

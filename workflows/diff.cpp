@@ -26,7 +26,7 @@ std::vector<Runs> by_target(const std::vector<StoredRun>& runs) {
     }
     const auto has_results = [](const StoredRun* run) { return run->record.has_results(); };
     for (Runs& its : targets) {
-        if (std::any_of(its.begin(), its.end(), has_results)) std::erase_if(its, std::not_fn(has_results));
+        if (std::ranges::any_of(its, has_results)) std::erase_if(its, std::not_fn(has_results));
     }
     return targets;
 }
@@ -86,7 +86,7 @@ DiffReport diff_results(const std::vector<StoredRun>& older, const std::vector<S
     std::vector<TargetName> paired;
     for (const Runs& runs : new_targets) {
         const auto old_name = partner_of(name_of(runs), names_of(old_targets), names_of(new_targets));
-        const auto partner = std::find_if(old_targets.begin(), old_targets.end(),
+        const auto partner = std::ranges::find_if(old_targets,
                                           [&](const Runs& each) { return name_of(each) == old_name; });
         if (old_name) paired.push_back(*old_name);
         const RunRecord& record = runs.front()->record;
@@ -99,13 +99,13 @@ DiffReport diff_results(const std::vector<StoredRun>& older, const std::vector<S
                 {old_name, record.target, {}, "**Broken: the target no longer runs.** " + code(record.reason)});
         }
     }
-    if (std::none_of(diffs.begin(), diffs.end(), [](const TargetDiff& each) {
+    if (std::ranges::none_of(diffs, [](const TargetDiff& each) {
             return !each.loss.empty() || (each.difference && each.difference->compared > 0);
         }))
         throw InputError("nothing to compare: the two folders have no case on the same device");
     for (const Runs& runs : old_targets) {
         const TargetName& name = name_of(runs);
-        if (!runs.front()->record.has_results() || std::find(paired.begin(), paired.end(), name) != paired.end())
+        if (!runs.front()->record.has_results() || std::ranges::contains(paired, name))
             continue;
         const auto is_alike = [&](const Runs& other) {
             return name_of(other).engine == name.engine && name_of(other).device == name.device;
@@ -113,7 +113,7 @@ DiffReport diff_results(const std::vector<StoredRun>& older, const std::vector<S
         diffs.push_back({name,
                          {},
                          {},
-                         std::any_of(new_targets.begin(), new_targets.end(), is_alike)
+                         std::ranges::any_of(new_targets, is_alike)
                              ? ""
                              : "**Broken: the target was not run again.**"});
     }

@@ -66,7 +66,7 @@ uint64_t keep_new_defects(Assessment& assessment) {
     std::vector<Defect> kept;
     for (Defect& defect : explanation.list.defects) {
         const auto is_it = [&](const Defect& each) { return each.id == defect.id; };
-        const bool is_new = !is_missing_feature(defect.status) && std::none_of(known.begin(), known.end(), is_it);
+        const bool is_new = !is_missing_feature(defect.status) && std::ranges::none_of(known, is_it);
         places.push_back(is_new ? static_cast<DefectNumber>(kept.size()) : no_defect);
         if (is_new) kept.push_back(std::move(defect));
     }

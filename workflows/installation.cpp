@@ -20,7 +20,7 @@ Path shipped_adapter(const Path& folder, const std::string& name) {
         if (file == lower(name) + ending) return entry.path();
         if (file.ends_with(ending)) names.push_back(file.substr(0, file.size() - ending.size()));
     }
-    std::sort(names.begin(), names.end());
+    std::ranges::sort(names);
     throw InputError(
         fmt::format("unknown adapter '{}'; give a .py file, or one of {}", one_line(name, 80), join(names, ", ")));
 }
@@ -40,7 +40,7 @@ std::vector<Target> Installation::targets() const {
     std::vector<Target> all = adapted;
     for (Target& target : find_targets(folders)) {
         const auto is_namesake = [&](const Target& each) { return each.name == target.name; };
-        if (std::none_of(adapted.begin(), adapted.end(), is_namesake)) all.push_back(std::move(target));
+        if (std::ranges::none_of(adapted, is_namesake)) all.push_back(std::move(target));
     }
     return all;
 }
@@ -56,7 +56,7 @@ Target Installation::target(std::string_view name) const {
 void Installation::use_adapter(const std::string& name, const std::string& python) {
     if (name.empty()) throw InputError("--python goes with --adapter");
     // Links stay as they are: a virtual environment's interpreter is one.
-    const bool is_path = python.find('/') != std::string::npos;
+    const bool is_path = python.contains('/');
     Adapter adapter{std::filesystem::absolute(name),
                     "",
                     python.empty() ? "python3"
@@ -68,7 +68,7 @@ void Installation::use_adapter(const std::string& name, const std::string& pytho
     const bool is_file = name.substr(0, name.find(':')).find_first_of("/.") != std::string::npos;
     if (!is_file) {
         adapter.file = shipped_adapter(prefix / "share/bcast/adapters", name.substr(0, name.find(':')));
-        adapter.argument = name.find(':') == std::string::npos ? "" : name.substr(name.find(':') + 1);
+        adapter.argument = !name.contains(':') ? "" : name.substr(name.find(':') + 1);
     } else if (!is_regular_file(adapter.file)) {
         throw InputError(fmt::format("there is no adapter file {}", name));
     }

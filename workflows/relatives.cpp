@@ -13,7 +13,7 @@ Relatives::Relatives(const Path& expected, const TargetName& target, bool with_s
         if (with_siblings && entry.path().extension() == ".txt" && sibling.device != target.device)
             names.push_back(sibling);
     }
-    std::sort(names.begin(), names.end());
+    std::ranges::sort(names);
     for (const TargetName& name : names) baselines_.emplace_back(name, load_baseline(expected, name));
 }
 

@@ -200,7 +200,7 @@ private:
 
 std::string repro(const ReproOptions& options, const Installation& installation) {
     if (!is_directory(Path(options.what))) {
-        const bool is_case = options.what.find('/') != std::string::npos;
+        const bool is_case = options.what.contains('/');
         const std::optional<Case> item = is_case ? std::optional(parse_case(options.what)) : std::nullopt;
         if (options.target.empty() && installation.adapted.empty())
             throw InputError("--target is required for a case or a defect");

@@ -87,9 +87,9 @@ SuiteHasCase suite_membership(const Path& suites) {
             const Selection selection{{load_suite(name, suites)}, {}, {}, &op};
             for (CaseStream stream(selection); const auto selected = stream.next();)
                 hashes.push_back(hash_text(selected->id));
-            std::sort(hashes.begin(), hashes.end());
+            std::ranges::sort(hashes);
         }
-        return std::binary_search(hashes.begin(), hashes.end(), hash_text(id));
+        return std::ranges::binary_search(hashes, hash_text(id));
     };
 }
 

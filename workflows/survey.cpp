@@ -191,7 +191,7 @@ private:
             }
         }
         if (failures.empty()) return;
-        std::stable_sort(failures.begin(), failures.end(), [](const Result& left, const Result& right) {
+        std::ranges::stable_sort(failures, [](const Result& left, const Result& right) {
             return left.outcome.status < right.outcome.status;
         });
         const Target& target = options_.targets[position];

@@ -1,5 +1,5 @@
 # Adds tests labelled "broadcast" for the OpenCV that OPENCV_TREE names.
-cmake_minimum_required(VERSION 3.25)
+cmake_minimum_required(VERSION 4.4)
 project(my_backend CXX)
 
 set(OPENCV_TREE /usr CACHE PATH "An install or build tree of OpenCV")

@@ -106,7 +106,7 @@ private:
 int cost_of(const onnx::NodeProto& node) {
     const std::string& op = node.op_type();
     if (op.ends_with("uantizeLinear")) return 0;
-    const auto has = [&](const char* word) { return op.find(word) != std::string::npos; };
+    const auto has = [&](const char* word) { return op.contains(word); };
     return has("Conv") || has("MatMul") || has("Gemm") || has("Gather") ? cost_of_weights : 1;
 }
 
@@ -155,8 +155,8 @@ Names edges_near(const ModelGraph& graph, const Site& site, const Names& stops) 
         const onnx::NodeProto& node = graph.model.graph().node(position);
         const int left = reach_left - cost_of(node);
         const auto can_be_fed = [&](const std::string& name) { return !wanted.contains(name) || graph.is_real(name); };
-        if (left < 0 && std::all_of(node.output().begin(), node.output().end(), can_be_fed)) {
-            std::copy_if(node.output().begin(), node.output().end(), std::inserter(edges, edges.end()),
+        if (left < 0 && std::ranges::all_of(node.output(), can_be_fed)) {
+            std::ranges::copy_if(node.output(), std::inserter(edges, edges.end()),
                          [&](const std::string& name) { return wanted.contains(name); });
             continue;
         }

@@ -27,7 +27,7 @@ Numbers slice(const Numbers& list, int64_t start, int64_t end) {
 std::optional<Numbers> elementwise_result(const Op& op, const std::vector<Tensor>& operands, const Shape& shape) {
     const Numbers last = numbers_of(operands.back());
     const bool divides_by_zero =
-        (op.fill == Fill::quotient || op.fill == Fill::remainder) && std::count(last.begin(), last.end(), 0) > 0;
+        (op.fill == Fill::quotient || op.fill == Fill::remainder) && std::ranges::contains(last, 0);
     if (divides_by_zero || op.fill == Fill::power || op.onnx_name == "BitShift") return std::nullopt;
     return numbers_of(reference({&op, operands, Type::i64, shape}));
 }

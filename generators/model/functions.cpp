@@ -198,7 +198,7 @@ onnx::ModelProto with_functions_inlined(const onnx::ModelProto& model) {
     for (const onnx::FunctionProto& function : model.functions()) {
         for (const onnx::OperatorSetIdProto& wanted : function.opset_import()) {
             const auto is_it = [&](const auto& each) { return each.domain() == wanted.domain(); };
-            if (std::none_of(flat.opset_import().begin(), flat.opset_import().end(), is_it))
+            if (std::ranges::none_of(flat.opset_import(), is_it))
                 *flat.add_opset_import() = wanted;
         }
     }

@@ -34,7 +34,7 @@ void erase_attribute(onnx::NodeProto& node, std::string_view name) {
 bool express_in_known_opset(onnx::NodeProto& node, const Inputs& inputs) {
     const onnx::OpSchema* schema = onnx::OpSchemaRegistry::Schema(node.op_type());
     if (schema == nullptr) {
-        const auto* stand_in = std::find_if(stand_ins.begin(), stand_ins.end(),
+        const auto* stand_in = std::ranges::find_if(stand_ins,
                                             [&](const auto& pair) { return pair.first == node.op_type(); });
         if (stand_in == stand_ins.end()) return false;
         node.set_op_type(std::string(stand_in->second));
@@ -59,7 +59,7 @@ bool express_in_known_opset(onnx::NodeProto& node, const Inputs& inputs) {
     if (const auto* noop = attribute_of(node, "noop_with_empty_axes"); noop != nullptr && noop->i() == 0)
         erase_attribute(node, "noop_with_empty_axes");
     return node.input_size() <= schema->max_input() &&
-           std::all_of(node.attribute().begin(), node.attribute().end(),
+           std::ranges::all_of(node.attribute(),
                        [&](const auto& each) { return knows(each.name()); });
 }
 
@@ -82,7 +82,7 @@ std::optional<Shape> checked(Shape shape) {
     } catch (const InputError&) {
         return std::nullopt;
     }
-    return std::any_of(shape.begin(), shape.end(), [](int64_t extent) { return extent < 0; })
+    return std::ranges::any_of(shape, [](int64_t extent) { return extent < 0; })
                ? std::nullopt
                : std::optional(std::move(shape));
 }
@@ -103,7 +103,7 @@ Known known_from(const onnx::TensorProto& tensor) {
 }
 
 const onnx::AttributeProto* attribute_of(const onnx::NodeProto& node, std::string_view name) {
-    const auto found = std::find_if(node.attribute().begin(), node.attribute().end(),
+    const auto found = std::ranges::find_if(node.attribute(),
                                     [&](const auto& each) { return each.name() == name; });
     return found == node.attribute().end() ? nullptr : &*found;
 }
@@ -189,7 +189,7 @@ std::vector<Known> infer(onnx::NodeProto node, const Inputs& inputs, int opset) 
     // Releases of ONNX disagree on a last window that begins in the padding.
     const auto* pads = attribute_of(node, "pads");
     if (integer_attribute(node, "ceil_mode", 0) != 0 && pads != nullptr &&
-        std::any_of(pads->ints().begin(), pads->ints().end(), [](int64_t each) { return each > 0; })) {
+        std::ranges::any_of(pads->ints(), [](int64_t each) { return each > 0; })) {
         for (Known& output : outputs) output.shape.reset();
     }
     return outputs;

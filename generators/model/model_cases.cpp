@@ -99,7 +99,7 @@ void fit_structure(Case& item, const onnx::NodeProto& node) {
     for (size_t i = 0; i < item.operands.size(); ++i) {
         Shape& shape = item.operands[i].shape;
         if (i < 2 && integer_attribute(node, i == 0 ? "transA" : "transB", 0) != 0)
-            std::reverse(shape.begin(), shape.end());
+            std::ranges::reverse(shape);
         for (size_t axis = shape.size() - std::min<size_t>(shape.size(), 2); axis < shape.size(); ++axis)
             shape[axis] = std::min(shape[axis], most_rows);
     }
@@ -130,8 +130,8 @@ Case plain_case_of(const VisitedNode& visited) {
 bool stretches_nothing(const VisitedNode& visited) {
     const Known& last = *visited.inputs[visited.broadcasting.positions.back()];
     if (visited.broadcasting.op == nullptr)
-        return visited.node.op_type().find("MatMul") != std::string::npos && last.shape && last.shape->size() <= 2;
-    return std::all_of(visited.inputs.begin(), visited.inputs.end(), [&](const Known* each) {
+        return visited.node.op_type().contains("MatMul") && last.shape && last.shape->size() <= 2;
+    return std::ranges::all_of(visited.inputs, [&](const Known* each) {
         const bool is_extents = each->type == onnx::TensorProto::INT64 || each->type == onnx::TensorProto::INT32 ||
                                 each->type == onnx::TensorProto::BOOL;
         return each->constant && each->shape && each->shape->size() < 2 &&

@@ -135,7 +135,7 @@ std::optional<Tensor> seeded_value(const ModelGraph& graph, const std::string& t
     }
     // Integers are mostly indices, masks or extents, and these values suit all three.
     const bool may_be_extents = known.shape->size() < 2 && element_count(*known.shape) <= 8 && type->bytes > 1;
-    const bool may_divide = std::any_of(graph.sites.begin(), graph.sites.end(), [&](const Site& site) {
+    const bool may_divide = std::ranges::any_of(graph.sites, [&](const Site& site) {
         const Known& last = graph.known(site.operands.back());
         return (site.op->fill == Fill::quotient || site.op->fill == Fill::remainder) && !last.constant &&
                last.type == known.type;

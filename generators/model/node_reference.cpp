@@ -236,7 +236,7 @@ std::optional<NodeReference> attention(const onnx::NodeProto& node, const Operan
             logits[other] = dot.sum + (mask.type != Type::boolean ? masked : masked != 0 ? 0 : -HUGE_VAL);
             doubt = std::max(doubt, dot.spread(noise));
         }
-        const double highest = logits.empty() ? -HUGE_VAL : *std::max_element(logits.begin(), logits.end());
+        const double highest = logits.empty() ? -HUGE_VAL : *std::ranges::max_element(logits);
         // A row that is masked throughout loses its scores to rounding.
         if (highest < -1e3) return undefined;
         Dot weights;

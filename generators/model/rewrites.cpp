@@ -134,7 +134,7 @@ private:
             *copy.mutable_dims() = {value.shape.begin(), value.shape.end()};
             return value;
         }
-        if (std::count(value.shape.begin(), value.shape.end(), varies) == 0)
+        if (!std::ranges::contains(value.shape, varies))
             return through("Reshape", value, {constant(integers_of(value.shape))});
         if (opset_ >= 13) return through("Unsqueeze", value, {constant(integers_of(axes))});
         value = through("Unsqueeze", value);
@@ -263,7 +263,7 @@ private:
     Value norm(const std::vector<Value>& operands) {
         const int64_t axis = integer_attribute(site_.node, "axis", -1);
         const Shape along = axes_of(operands[0].shape, axis < 0 ? axis + std::ssize(operands[0].shape) : axis);
-        if (std::count(along.begin(), along.end(), varies) > 0 || site_.node.output_size() > 1) throw DoesNotApply();
+        if (std::ranges::contains(along, varies) || site_.node.output_size() > 1) throw DoesNotApply();
         words_.emplace_back("its scale and bias applied by a Mul and an Add");
         const Type type = find_onnx_type(graph_.known(site_.operands[1]).type)->type;
         const std::string ones = constant(tabulate(type, along, [](int64_t) { return 1; }));
@@ -319,7 +319,7 @@ std::vector<Plan> plans() {
                 all.push_back({(bits & 1) != 0, (bits & 2) != 0, widening, barrier});
         }
     }
-    std::stable_sort(all.begin(), all.end(),
+    std::ranges::stable_sort(all,
                      [](const Plan& one, const Plan& other) { return one.cost() < other.cost(); });
     return {all.begin() + 1, all.end()};
 }
@@ -329,7 +329,7 @@ std::vector<Plan> plans() {
 std::vector<Rewrite> rewrites_of(const std::vector<const ModelGraph*>& graphs, size_t listed) {
     const ModelGraph& graph = *graphs.front();
     const auto site =
-        std::find_if(graph.sites.begin(), graph.sites.end(), [&](const Site& each) { return each.listed == listed; });
+        std::ranges::find_if(graph.sites, [&](const Site& each) { return each.listed == listed; });
     // Before opset 7, the nodes of a rewrite would not broadcast.
     if (site == graph.sites.end() || opset_of(graph.model) < 7) return {};
     std::vector<Value> operands;

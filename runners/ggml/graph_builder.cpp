@@ -33,7 +33,7 @@ constexpr std::array<Binary, 4> binaries{{{"Add", ggml_add, ggml_add_inplace},
                                           {"Div", ggml_div, ggml_div_inplace}}};
 
 ggml_type ggml_type_of(Type type) {
-    const auto* found = std::find_if(types.begin(), types.end(), [&](const auto& pair) { return pair.first == type; });
+    const auto* found = std::ranges::find_if(types, [&](const auto& pair) { return pair.first == type; });
     if (found == types.end()) throw Unsupported("ggml has no such type");
     return found->second;
 }
@@ -160,7 +160,7 @@ size_t byte_offset(const ggml_tensor& tensor, int64_t index) {
 }
 
 Type type_of(const ggml_tensor& tensor) {
-    return std::find_if(types.begin(), types.end(), [&](const auto& pair) { return pair.second == tensor.type; })
+    return std::ranges::find_if(types, [&](const auto& pair) { return pair.second == tensor.type; })
         ->first;
 }
 

@@ -22,7 +22,7 @@ constexpr int ngraph_backend = 1000000;
 
 void require_target(const Device& device, const std::string& reason) {
     const auto targets = getAvailableTargets(device.backend);
-    if (std::find(targets.begin(), targets.end(), device.target) == targets.end()) throw Unavailable(reason);
+    if (!std::ranges::contains(targets, device.target)) throw Unavailable(reason);
 }
 
 OpenedDevice open_cpu(const Device& /*device*/) {
@@ -121,12 +121,12 @@ std::vector<Placement> by_support(const Device& /*device*/, const Evidence& evid
     for (const std::string& layer : evidence.layers) {
         const bool replaced = evidence.net.getLayerId(layer) < 0;
         const auto judged = replaced ? evidence.net.getLayerNames() : std::vector{layer};
-        const auto native = static_cast<size_t>(std::count_if(judged.begin(), judged.end(), is_native));
+        const auto native = static_cast<size_t>(std::ranges::count_if(judged, is_native));
         const std::string place = place_of(dumped, layer);
         if (place.empty() || (replaced && native > 0 && native < judged.size())) {
             placements.push_back({false, "", "OpenCV does not say where the node ran", true});
         } else {
-            placements.push_back({native == judged.size() && place.find("VINO/") != std::string::npos, "",
+            placements.push_back({native == judged.size() && place.contains("VINO/"), "",
                                   "OpenCV ran its own CPU code for the node"});
         }
     }

@@ -13,7 +13,7 @@ std::vector<DumpedLayer> layers_in_dump(std::string_view dump) {
         const size_t start = line.find(opening);
         const size_t end = line.rfind("\\n");
         if (start == std::string_view::npos || end == std::string_view::npos ||
-            line.find("fillcolor") == std::string_view::npos)
+            !line.contains("fillcolor"))
             continue;
         const std::string_view label = line.substr(start + opening.size(), end - start - opening.size());
         DumpedLayer& layer = layers.emplace_back();
@@ -28,10 +28,10 @@ std::vector<DumpedLayer> layers_in_dump(std::string_view dump) {
 
 std::string place_of(const std::vector<DumpedLayer>& layers, std::string_view name) {
     for (const DumpedLayer& layer : layers) {
-        if (std::find(layer.names.begin(), layer.names.end(), name) != layer.names.end()) return layer.place;
+        if (std::ranges::contains(layer.names, name)) return layer.place;
     }
     const auto differs = [&](const DumpedLayer& layer) { return layer.place != layers.front().place; };
-    return layers.empty() || std::any_of(layers.begin(), layers.end(), differs) ? "" : layers.front().place;
+    return layers.empty() || std::ranges::any_of(layers, differs) ? "" : layers.front().place;
 }
 
 }  // namespace bcast::opencv

@@ -9,7 +9,7 @@ namespace bcast::opencv {
 namespace {
 
 bool is_among(const std::vector<std::string>& names, std::string_view name) {
-    return std::find(names.begin(), names.end(), name) != names.end();
+    return std::ranges::contains(names, name);
 }
 
 /// The layers that ran and did the node's work. None if that is not known.
@@ -19,7 +19,7 @@ std::vector<std::string> layers_for(const LaunchesByLayer& launches, const std::
     std::vector<std::string> layers;
     for (const DumpedLayer& box : dump) {
         if (!is_among(box.names, node)) continue;
-        std::copy_if(box.names.begin(), box.names.end(), std::back_inserter(layers),
+        std::ranges::copy_if(box.names, std::back_inserter(layers),
                      [&](const std::string& name) { return launches.contains(name); });
     }
     return layers;
@@ -29,14 +29,14 @@ std::vector<std::string> layers_for(const LaunchesByLayer& launches, const std::
 
 bool is_helper_kernel(std::string_view kernel) {
     constexpr std::array helpers{"convert", "copy", "fill", "set", "fp32_to_fp16", "fp16_to_fp32"};
-    return std::any_of(helpers.begin(), helpers.end(), [&](const char* helper) { return kernel.starts_with(helper); });
+    return std::ranges::any_of(helpers, [&](const char* helper) { return kernel.starts_with(helper); });
 }
 
 bool repeats(const std::vector<TimedLaunch>& first, const std::vector<TimedLaunch>& later) {
     std::set<size_t> launching_layers;
     for (const TimedLaunch& each : first) launching_layers.insert(each.layers_done);
     const auto is_accepted = [](const TimedLaunch& each) { return each.launch.accepted; };
-    return static_cast<size_t>(std::count_if(later.begin(), later.end(), is_accepted)) >= launching_layers.size();
+    return static_cast<size_t>(std::ranges::count_if(later, is_accepted)) >= launching_layers.size();
 }
 
 LaunchesByLayer lay_to_layers(const std::vector<TimedLaunch>& launches, const std::vector<std::string>& ran_in_order) {

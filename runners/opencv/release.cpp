@@ -101,7 +101,7 @@ cv::Mat to_mat(const Tensor& tensor, bool as_row, Tensor& converted) {
     }
     converted = as_fed(tensor);
     const auto* depth =
-        std::find_if(depths.begin(), depths.end(), [&](const Depth& each) { return each.type == converted.type; });
+        std::ranges::find_if(depths, [&](const Depth& each) { return each.type == converted.type; });
     return calling_opencv([&] {
         return cv::Mat(has_real_tensors ? rank : std::max(rank, 2), sizes.data(), depth->depth, converted.data.get());
     });
@@ -109,7 +109,7 @@ cv::Mat to_mat(const Tensor& tensor, bool as_row, Tensor& converted) {
 
 Tensor to_tensor(const cv::Mat& mat) {
     const auto* depth =
-        std::find_if(depths.begin(), depths.end(), [&](const Depth& each) { return each.depth == mat.type(); });
+        std::ranges::find_if(depths, [&](const Depth& each) { return each.depth == mat.type(); });
     if (depth == depths.end())
         throw BadOutput(Status::wrong_type, "the output has Mat type " + cv::typeToString(mat.type()));
     // A Mat that was never given a shape has no elements, unlike a scalar.

@@ -23,7 +23,7 @@ public:
     void note(const Launch& launch, bool shapes_are_new) {
         if (is_helper_kernel(launch.kernel)) return;
         const std::vector<double> times = shapes_are_new ? layer_times() : std::vector<double>();
-        launches.push_back({launch, times.size() - std::count(times.begin(), times.end(), 0.0)});
+        launches.push_back({launch, times.size() - std::ranges::count(times, 0.0)});
     }
 
     LaunchesByLayer by_layer() {
@@ -165,7 +165,7 @@ public:
     bool shares(const Case& item) const override {
         // The importer treats lower ranks specially, and often refuses them.
         const auto is_matrix = [](const Operand& operand) { return operand.shape.size() >= 2; };
-        return item.has("via") || std::all_of(item.operands.begin(), item.operands.end(), is_matrix);
+        return item.has("via") || std::ranges::all_of(item.operands, is_matrix);
     }
 
     bool is_healthy() override {

@@ -85,7 +85,7 @@ public:
         });
         devices_ = property(
             [&](char** out) { return ov_compiled_model_get_property(compiled_.get(), "EXECUTION_DEVICES", out); });
-        on_device_ = devices_.starts_with(device) && devices_.find(' ') == std::string::npos;
+        on_device_ = devices_.starts_with(device) && !devices_.contains(' ');
         request_ = made(ov_infer_request_free,
                         [&](void** out) { return ov_compiled_model_create_infer_request(compiled_.get(), out); });
     }
@@ -116,7 +116,7 @@ public:
 
     Placement placement(size_t trial) override {
         // With several devices, it does not say which had the node.
-        return {on_device_, kernels_[trial], "OpenVINO ran it on " + devices_, devices_.find(' ') != std::string::npos};
+        return {on_device_, kernels_[trial], "OpenVINO ran it on " + devices_, devices_.contains(' ')};
     }
 
 private:
@@ -138,7 +138,7 @@ private:
                            .get();
         int code = 0;
         check(ov_tensor_get_element_type(tensor, &code));
-        const size_t type = std::find(codes_.begin(), codes_.end(), code) - codes_.begin();
+        const size_t type = std::ranges::find(codes_, code) - codes_.begin();
         if (type == codes_.size()) throw BadOutput(Status::wrong_type, "the output has a type that ONNX lacks");
         // The C API refuses to give a shape of rank 0.
         ov_shape extents{0, nullptr};

@@ -54,7 +54,7 @@ bool read_outcome(const std::vector<std::string_view>& fields, NetRun& run) {
 
 bool NetRun::is_finished() const {
     return failure ||
-           std::all_of(members.begin(), members.end(), [](const Member& each) { return each.outcome.has_value(); });
+           std::ranges::all_of(members, [](const Member& each) { return each.outcome.has_value(); });
 }
 
 struct Journal::Pages {

@@ -77,7 +77,7 @@ Outcome BatchJudge::alone(const std::string& id) {
 
 bool BatchJudge::control_runs(const Case& refused) {
     const std::vector<Case> controls = controls_for(refused);
-    return std::any_of(controls.begin(), controls.end(), [&](const Case& control) {
+    return std::ranges::any_of(controls, [&](const Case& control) {
         const std::string id = to_id(control);
         if (const auto known = controls_.find(id); known != controls_.end()) return known->second;
         const Status status = alone(id).status;
@@ -118,7 +118,7 @@ std::vector<Outcome> BatchJudge::own_outcomes(const Observation& seen) {
         }
     }
     // In the opposite order, so that no case follows the one that it followed before.
-    std::reverse(together.begin(), together.end());
+    std::ranges::reverse(together);
     std::vector<std::string> repeated;
     repeated.reserve(together.size());
     for (const size_t i : together) repeated.push_back(seen.ids[i]);
@@ -152,7 +152,7 @@ void BatchJudge::trace_the_rest(const Observation& seen, const std::vector<Outco
     for (const Sighting& failure : seen.net_failures) {
         const std::vector<size_t>& members = seen.nets[failure.net].cases;
         const bool all_run_alone =
-            std::all_of(members.begin(), members.end(), [&](size_t i) { return is_right(own[i].status); });
+            std::ranges::all_of(members, [&](size_t i) { return is_right(own[i].status); });
         if (may_be_chance(failure.outcome.status) || (failure.outcome.status == Status::runtime_error && all_run_alone))
             tracer().trace_net(failure);
     }

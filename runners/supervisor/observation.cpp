@@ -37,7 +37,7 @@ public:
 private:
     void run_named_nets() {
         const auto position_of = [&](std::string_view id) -> size_t {
-            return std::find(seen_.ids.begin(), seen_.ids.end(), id) - seen_.ids.begin();
+            return std::ranges::find(seen_.ids, id) - seen_.ids.begin();
         };
         const Company company =
             without(plan_.first, [&](const std::string& id) { return position_of(id) == done_.size(); });
@@ -75,7 +75,7 @@ private:
         seen_.interrupted = attempt.interrupted;
         if (!attempt.death) return;
         hangs_ += attempt.death->status == Status::timeout ? 1 : 0;
-        const auto next = std::find_if(cases.begin(), cases.end(), [&](size_t index) { return !done_[index]; });
+        const auto next = std::ranges::find_if(cases, [&](size_t index) { return !done_[index]; });
         const bool at_exit = !inside_net && !attempt.nets.empty() && (plan_.wrapped || next == cases.end());
         // Between nets, the process was making the next case.
         if (!inside_net && !at_exit) seen_.nets.push_back({{next != cases.end() ? *next : cases.front()}, start});
@@ -92,7 +92,7 @@ private:
         }
         if (attempt.death->status != Status::timeout || one_case) return;
         // Each net that hangs costs the whole time limit.
-        std::fill(seatings_.begin(), seatings_.end(), Seating::own_net);
+        std::ranges::fill(seatings_, Seating::own_net);
     }
 
     WorkerProcess& worker_;

@@ -24,7 +24,7 @@ constexpr int steady_runs = 8;
 constexpr size_t most_cases_named = 128;
 
 bool holds(const Net& net, const std::string& id) {
-    return std::find(net.begin(), net.end(), id) != net.end();
+    return std::ranges::contains(net, id);
 }
 
 /// What ended the last net, or the process after it. Nothing if the process did not get so far.
@@ -78,7 +78,7 @@ bool Tracer::harms(const Company& company, const std::string& victim, Status see
         (attempt->nets.empty() || attempt->nets.back().is_finished()))
         return true;
     if (attempt->nets.size() != company.size() || attempt->nets.back().members.size() != last.size()) return false;
-    const auto& own = attempt->nets.back().members[std::find(last.begin(), last.end(), victim) - last.begin()].outcome;
+    const auto& own = attempt->nets.back().members[std::ranges::find(last, victim) - last.begin()].outcome;
     const Outcome* outcome = own && !is_right(own->status) ? &*own : end_of_last_net(*attempt, company);
     return outcome != nullptr && (may_be_chance(outcome->status) || outcome->status == seen);
 }
@@ -140,7 +140,7 @@ bool Tracer::follow_lead(const std::string& victim, const Sighting& sighting, co
         std::replace(company.back().begin(), company.back().end(), lead_->victim, victim);
     // Only a case that came after the one that does the damage can be its victim.
     const auto has_culprit = [&](const Net& net) { return holds(net, company.front().front()); };
-    if (lead_->harms_any_case && std::none_of(history.begin(), history.end(), has_culprit)) return false;
+    if (lead_->harms_any_case && std::ranges::none_of(history, has_culprit)) return false;
     const auto still_fails = [&](const Company& some) { return harms(some, victim, sighting.outcome.status); };
     if (!still_fails(company)) return false;
     if (!lead_->harms_any_case) blame(victim, sighting.outcome, least_company(company, victim, still_fails));
@@ -184,7 +184,7 @@ void Tracer::trace_net(const Sighting& failure) {
     };
     Company rest = sound_part(history);
     const auto fails_by_itself = [&](const std::string& id) { return may_be_chance(own_[positions_.at(id)]); };
-    bool accounted_for = std::any_of(history.back().begin(), history.back().end(), fails_by_itself);
+    bool accounted_for = std::ranges::any_of(history.back(), fails_by_itself);
     const auto keeps_last_net = [&] { return !rest.empty() && holds(history.back(), rest.back().back()); };
     // What is left of the net must run cleanly too, or a known failure could hide another.
     while (keeps_last_net() && case_count(rest) > 1 && still_fails(rest)) {

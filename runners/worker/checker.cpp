@@ -164,7 +164,7 @@ Checked watched(Engine& engine, const Case& item, Run run_net) {
 std::string why_not_applicable(const Engine& engine, const Case& item) {
     const auto& known = engine.traits.keys;
     for (const auto& [key, value] : item.keys) {
-        if (!is_graph_key(key) && std::find(known.begin(), known.end(), key) == known.end())
+        if (!is_graph_key(key) && !std::ranges::contains(known, key))
             return fmt::format("this engine has nothing like {}={}", key, value);
     }
     return std::string(why_undefined(item));

@@ -17,7 +17,7 @@ size_t footprint(size_t size) {
 }
 
 bool is_poison(std::span<const std::byte> bytes) {
-    return std::all_of(bytes.begin(), bytes.end(), [](std::byte each) { return each == poison; });
+    return std::ranges::all_of(bytes, [](std::byte each) { return each == poison; });
 }
 
 }  // namespace
@@ -25,7 +25,7 @@ bool is_poison(std::span<const std::byte> bytes) {
 uint64_t DeviceArena::allocate(size_t size) {
     if (size > SIZE_MAX / 2) return 0;
     const size_t needed = footprint(size);
-    auto slab = std::find_if(slabs_.begin(), slabs_.end(),
+    auto slab = std::ranges::find_if(slabs_,
                              [&](const Slab& each) { return each.capacity - each.used >= needed; });
     if (slab == slabs_.end()) {
         const size_t capacity = std::max(needed, slab_bytes);
@@ -41,7 +41,7 @@ uint64_t DeviceArena::allocate(size_t size) {
 }
 
 bool DeviceArena::release(uint64_t address) {
-    const auto slab = std::find_if(slabs_.begin(), slabs_.end(), [&](const Slab& each) {
+    const auto slab = std::ranges::find_if(slabs_, [&](const Slab& each) {
         return address > each.base && address < each.base + each.used;
     });
     if (slab == slabs_.end()) return false;

@@ -105,7 +105,7 @@ Tensor add_unsqueeze(const Site& site) {
 /// An Expand stretches the outermost axis that is longer than 1.
 std::optional<Shape> unexpanded_shape(const Shape& result) {
     Shape shape = result;
-    const auto longer = std::find_if(shape.begin(), shape.end(), [](int64_t extent) { return extent > 1; });
+    const auto longer = std::ranges::find_if(shape, [](int64_t extent) { return extent > 1; });
     if (longer != shape.end()) *longer = 1;
     return shape;
 }

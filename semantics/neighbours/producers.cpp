@@ -34,7 +34,7 @@ bool may_divide(const Operand& operand) {
     if (fidelity_of(operand) == Fidelity::exact) return true;
     const Neighbour& last = *info(operand.source).node;
     return last.fidelity == Fidelity::rounded && !last.may_be_zero &&
-           std::all_of(operand.earlier.begin(), operand.earlier.end(), passes_on);
+           std::ranges::all_of(operand.earlier, passes_on);
 }
 
 }  // namespace
@@ -42,7 +42,7 @@ bool may_divide(const Operand& operand) {
 Fidelity fidelity_of(const Operand& operand) {
     if (!is_neighbour(operand.source)) return Fidelity::exact;
     // A node that is not given the values that it asked for may round.
-    if (!std::all_of(operand.earlier.begin(), operand.earlier.end(), passes_on)) return Fidelity::rounded;
+    if (!std::ranges::all_of(operand.earlier, passes_on)) return Fidelity::rounded;
     return info(operand.source).node->fidelity;
 }
 

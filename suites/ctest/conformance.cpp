@@ -65,10 +65,10 @@ public:
                 runs.push_back(find_runs(parts_folder() / name_of(part)).front());
         }
         const auto is_complete = [](const StoredRun& run) { return run.record.state == RunState::complete; };
-        const auto complete = static_cast<size_t>(std::count_if(runs.begin(), runs.end(), is_complete));
+        const auto complete = static_cast<size_t>(std::ranges::count_if(runs, is_complete));
         const bool unavailable = complete == 0 && !runs.empty() && runs.front().record.state == RunState::unavailable;
         RunRecord record = whole_record();
-        if (complete > 0) record.description = std::find_if(runs.begin(), runs.end(), is_complete)->record.description;
+        if (complete > 0) record.description = std::ranges::find_if(runs, is_complete)->record.description;
         RunWriter writer(report_folder(), record);
         for (const StoredRun& run : runs) interleave({&run, 1}, writer);
         const StoredRun whole =
@@ -99,7 +99,7 @@ private:
 
     bool is_required() const {
         const auto names_it = [&](const std::string& name) { return names(name, target_); };
-        return std::any_of(options_.required.begin(), options_.required.end(), names_it);
+        return std::ranges::any_of(options_.required, names_it);
     }
 
     void conclude(const StoredRun& run, const ResultTable& results, bool with_reports) const {
@@ -183,7 +183,7 @@ std::vector<ConformanceTest> conformance_tests(const ConformanceOptions& options
             failing_test("engines", "No engine is installed. Add one, as in: scripts/engine opencv 4.13.0"));
     for (const std::string& required : options.required) {
         const auto is_it = [&](const Target& target) { return names(required, target); };
-        if (std::none_of(targets.begin(), targets.end(), is_it))
+        if (std::ranges::none_of(targets, is_it))
             tests.push_back(failing_test("required/" + required, "No target has the required device " + required));
     }
     return tests;

@@ -210,7 +210,7 @@ def test_the_example_runs_from_an_installed_copy_in_a_new_environment(bcast):
 
     bcast.write(
         "CMakeLists.txt",
-        "cmake_minimum_required(VERSION 3.25)\nproject(mine CXX)\nfind_package(bcast REQUIRED)\nenable_testing()\n"
+        "cmake_minimum_required(VERSION 4.4)\nproject(mine CXX)\nfind_package(bcast REQUIRED)\nenable_testing()\n"
         "bcast_add_tests(ADAPTER my_engine.py PYTHON .venv/bin/python EXPECTED expected SUITES grid-onnx)\n",
     )
     shell("cmake", "-S", bcast.folder, "-B", bcast.folder / "build", f"-DCMAKE_PREFIX_PATH={prefix}")

@@ -31,9 +31,9 @@ std::string setting(const char* name, const char* otherwise) {
 bool strikes(std::string_view fault, const Case& item) {
     static const std::string faults = setting("FAULTS", "");
     const std::string prefix = std::string(fault) + "@";
-    if (faults.find(prefix) == std::string::npos) return false;
+    if (!faults.contains(prefix)) return false;
     const auto words = split(faults, ' ');
-    return std::any_of(words.begin(), words.end(), [&](std::string_view word) {
+    return std::ranges::any_of(words, [&](std::string_view word) {
         return word.starts_with(prefix) && (to_id(item) + "$").find(word.substr(prefix.size())) != std::string::npos;
     });
 }

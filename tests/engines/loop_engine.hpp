@@ -46,7 +46,7 @@ std::vector<MistakeInfo> all_mistakes();
 using Mistakes = std::vector<Mistake>;
 
 inline bool has(const Mistakes& mistakes, Mistake mistake) {
-    return std::find(mistakes.begin(), mistakes.end(), mistake) != mistakes.end();
+    return std::ranges::contains(mistakes, mistake);
 }
 
 /// MatMul, Gemm, the norms and Attention, in the type's own precision.

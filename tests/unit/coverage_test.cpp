@@ -97,7 +97,7 @@ TEST(Hunter, FollowsWhatShowedSomethingNew) {
         Hunter hunter(1, [](const Case&, const std::string&) { return false; });
         if (is_told) hunter.learn({"fmod/f64/2x2/2x2", {Status::pass, "", "a new kernel"}, "", ""});
         const std::vector<Case> cases = hunter.draw(1000);
-        return std::count_if(cases.begin(), cases.end(), [](const Case& item) { return item.op->name == "fmod"; });
+        return std::ranges::count_if(cases, [](const Case& item) { return item.op->name == "fmod"; });
     };
     EXPECT_GT(like_the_lead(true), 5 * like_the_lead(false));
 }

@@ -23,7 +23,7 @@ bool is_flagged(Engine& engine, const SelectedCase& chosen) {
 std::vector<const SelectedCase*> shuffled_standard() {
     std::vector<std::pair<uint64_t, const SelectedCase*>> keyed;
     for (const SelectedCase& each : standard_cases()) keyed.emplace_back(hash_text(each.id), &each);
-    std::sort(keyed.begin(), keyed.end());
+    std::ranges::sort(keyed);
     std::vector<const SelectedCase*> cases;
     cases.reserve(keyed.size());
     for (const auto& [key, each] : keyed) cases.push_back(each);
@@ -32,7 +32,7 @@ std::vector<const SelectedCase*> shuffled_standard() {
 
 /// OpenCV's own test: zeros plus ones on the grid, with every element required to be 1.
 bool zeros_plus_ones_catches(Engine& engine, const std::vector<SelectedCase>& grid) {
-    return std::any_of(grid.begin(), grid.end(), [&](const SelectedCase& pair) {
+    return std::ranges::any_of(grid, [&](const SelectedCase& pair) {
         const TrialSeries series(pair.item, pair.id);
         const Trial trial = series[0];
         for (size_t operand = 0; operand < 2; ++operand) {
@@ -58,7 +58,7 @@ TEST(Mutation, StandardCatchesEveryPlantedMistake) {
     LoopEngine sound;
     for (const auto& [mistake, name] : all_mistakes()) {
         LoopEngine engine({mistake});
-        const auto catcher = std::find_if(cases.begin(), cases.end(),
+        const auto catcher = std::ranges::find_if(cases,
                                           [&](const SelectedCase* each) { return is_flagged(engine, *each); });
         ASSERT_NE(catcher, cases.end()) << name;
         EXPECT_FALSE(is_flagged(sound, **catcher)) << (*catcher)->id;

@@ -59,19 +59,19 @@ bool are_unrelated(const MistakeInfo& one, const MistakeInfo& other) {
         if (!may_be_chance(outcome.status)) checks.insert(symptom_of(outcome));
     }
     return 4 * both <= std::min(ones.size(), others.size()) &&
-           std::none_of(others.begin(), others.end(),
+           std::ranges::none_of(others,
                         [&](const auto& each) { return checks.contains(symptom_of(each.second)); });
 }
 
 std::vector<MistakeInfo> draw(uint64_t seed) {
     std::vector<MistakeInfo> all = all_mistakes();
-    std::sort(all.begin(), all.end(), [&](const MistakeInfo& left, const MistakeInfo& right) {
+    std::ranges::sort(all, [&](const MistakeInfo& left, const MistakeInfo& right) {
         return mix(seed, hash_text(left.name)) < mix(seed, hash_text(right.name));
     });
     std::vector<MistakeInfo> drawn;
     for (const MistakeInfo& next : all) {
         if (drawn.size() < 2 + seed % 7 && !failures_of(next).empty() &&
-            std::all_of(drawn.begin(), drawn.end(), [&](const MistakeInfo& each) { return are_unrelated(each, next); }))
+            std::ranges::all_of(drawn, [&](const MistakeInfo& each) { return are_unrelated(each, next); }))
             drawn.push_back(next);
     }
     return drawn;
@@ -105,7 +105,7 @@ std::string flaws_in_recovery(const std::vector<MistakeInfo>& planted) {
     std::map<DefectNumber, std::set<std::string_view>> mistakes_of;
     for (const auto& [mistake, counts] : defects_of) {
         const auto fewer = [](const auto& left, const auto& right) { return left.second < right.second; };
-        mistakes_of[std::max_element(counts.begin(), counts.end(), fewer)->first].insert(mistake.first);
+        mistakes_of[std::ranges::max_element(counts, fewer)->first].insert(mistake.first);
     }
     std::string flaws;
     for (DefectNumber number = 0; number < static_cast<DefectNumber>(found.list.defects.size()); ++number) {

@@ -65,7 +65,7 @@ TEST(Rules, RoundTripAndSelectWhatTheyMatch) {
         for (int check = 0; check < 30; ++check) {
             const auto row = static_cast<Row>(any_below(mixed_table().size()));
             RC_ASSERT(rule.matches(mixed_table().case_at(row), "") ==
-                      std::binary_search(rows.begin(), rows.end(), row));
+                      std::ranges::binary_search(rows, row));
         }
     });
 }
@@ -77,7 +77,7 @@ bool is_exact(const CaseTable& table, const Groups& groups, const std::vector<Co
         for (const Row row : table.select(parse_rule(to_text(covering.rule)))) found[row] = covering.group;
         counted += covering.rows.size();
     }
-    return found == groups && counted == groups.size() - std::count(groups.begin(), groups.end(), 0);
+    return found == groups && counted == groups.size() - std::ranges::count(groups, 0);
 }
 
 TEST(Mining, RecoversPlantedRules) {

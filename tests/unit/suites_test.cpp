@@ -145,7 +145,7 @@ TEST(Published, ExpectedFilesNameTheCurrentEditionOfEachSuite) {
         if (entry.path().extension() != ".txt") continue;
         for (const auto& [suite, section] : parse_expected(read_text(entry.path()), "").sections) {
             const auto& rules = section.expectations;
-            const bool general = std::any_of(rules.begin(), rules.end(), std::mem_fn(&Expectation::is_general));
+            const bool general = std::ranges::any_of(rules, std::mem_fn(&Expectation::is_general));
             EXPECT_EQ(section.edition, general ? editions.at(suite) : "") << entry.path() << " " << suite;
         }
     }

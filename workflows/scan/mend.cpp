@@ -67,14 +67,14 @@ public:
         }
         const auto& sites = graphs.front()->sites;
         const auto site =
-            std::find_if(sites.begin(), sites.end(), [&](const Site& each) { return each.node.output(0) == output; });
+            std::ranges::find_if(sites, [&](const Site& each) { return each.node.output(0) == output; });
         if (site == sites.end()) return "";
         for (const Rewrite& rewrite : rewrites_of(all, site->listed)) {
             if (!tried_.insert(output + "\n" + rewrite.words).second) continue;
             onnx::ModelProto changed = flat_;
             apply(rewrite, output, changed);
             const Graphs candidates = graphs_of(changed, extents_);
-            if (!std::all_of(candidates.begin(), candidates.end(),
+            if (!std::ranges::all_of(candidates,
                              [&](const auto& graph) { return works(*graph, *site, rewrite); }))
                 continue;
             flat_ = std::move(changed);
@@ -115,7 +115,7 @@ private:
         for (const Site& site : graph.sites) {
             const auto is_it = [&](const onnx::NodeProto& node) { return node.output(0) == site.node.output(0); };
             const std::string& id = graph.nodes[site.listed].id;
-            if (id.empty() || std::none_of(rewrite.nodes.begin(), rewrite.nodes.end(), is_it)) continue;
+            if (id.empty() || std::ranges::none_of(rewrite.nodes, is_it)) continue;
             if (!cases_.contains(id)) cases_[id] = judge_.judge(parse_case(id));
             if (cases_[id].status != Status::pass && outweighs_place(cases_[id])) return false;
         }

@@ -46,7 +46,7 @@ Ran ModelRunner::whole(const ModelGraph& graph, const Values& values) {
         return find_onnx_type(graph.known(name).type) == nullptr;
     };
     if (ran.outcome.status == Status::wrong_type &&
-        std::any_of(graph.outputs.begin(), graph.outputs.end(), is_of_other_kind))
+        std::ranges::any_of(graph.outputs, is_of_other_kind))
         ran.outcome = {};
     return ran;
 }

@@ -61,7 +61,7 @@ void NodeCases::name_defects(std::vector<NodeVerdict>& nodes) const {
         node.defect = defect.id;
         node.title = defect.title;
         node.is_known = allows(verdict.allowed[*row], failures[*row].outcome.status) ||
-                        std::any_of(verdict.known.defects.begin(), verdict.known.defects.end(), is_it);
+                        std::ranges::any_of(verdict.known.defects, is_it);
         node.rerun = rerun_command(record, expected_option(baseline, options_.installation), {&failures[*row], 1});
         if (!right_on.contains(defect.id)) {
             for (const TargetName& each : relatives.standing_of(defect, baseline).right)

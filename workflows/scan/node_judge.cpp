@@ -53,7 +53,7 @@ Values NodeJudge::expose() {
     Values outputs;
     for (auto& [name, tensor] : ran.outputs) {
         if (stops_.empty() && graph_.quantisation(name) == nullptr &&
-            std::count(graph_.outputs.begin(), graph_.outputs.end(), name) > 0)
+            std::ranges::contains(graph_.outputs, name))
             outputs[name] = tensor;
         const Known& known = graph_.known(name);
         if (known.shape && !has_shape(tensor, *known.shape, reading_.limits)) continue;
@@ -134,7 +134,7 @@ std::optional<Outcome> NodeJudge::verdict(const Site& site) {
     if (exposed) return exposed;
     // What is before the node does not run, so it is judged by itself.
     Names operands = stops_;
-    std::copy_if(site.operands.begin(), site.operands.end(), std::inserter(operands, operands.end()),
+    std::ranges::copy_if(site.operands, std::inserter(operands, operands.end()),
                  [&](const std::string& name) { return graph_.is_real(name) && graph_.producer(name) >= 0; });
     return whole_runs_ ? std::nullopt : check(site, operands);
 }

@@ -60,7 +60,7 @@ TargetScan scan_target(const ModelToScan& model, const Target& target, const Sca
             return type != nullptr && !is_float(type->type) && !model.inputs.contains(name);
         };
         if (visit.failure)
-            visit.failure->has_seeded_integers = std::any_of(graph->inputs.begin(), graph->inputs.end(), is_guessed);
+            visit.failure->has_seeded_integers = std::ranges::any_of(graph->inputs, is_guessed);
         if (!scanned.whole) scanned.whole = visit.failure;
         std::vector<const Site*> site_of(graph->nodes.size());
         for (const Site& site : graph->sites) site_of[site.listed] = &site;
@@ -166,12 +166,12 @@ ScannedModel scan(const ModelToScan& model, const std::vector<Target>& targets, 
 }
 
 bool has_parting(const ScannedModel& model) {
-    return std::any_of(model.partings.begin(), model.partings.end(),
+    return std::ranges::any_of(model.partings,
                        [](const Parting& each) { return !each.may_be_rounding; });
 }
 
 ExitStatus exit_status(const ScannedTarget& target) {
-    const auto any = [&](auto test) { return std::any_of(target.nodes.begin(), target.nodes.end(), test); };
+    const auto any = [&](auto test) { return std::ranges::any_of(target.nodes, test); };
     const auto is_amiss = [](const NodeVerdict& node) {
         return is_failure(node.outcome.status) || (!node.unchecked.empty() && !node.lacked_memory);
     };

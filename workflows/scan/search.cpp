@@ -17,7 +17,7 @@ int first_bad_node(const ModelGraph& graph, const std::function<bool(const std::
             if (position < 0 || asked.contains(position) || output_of(position).empty()) return true;
             const std::string& name = output_of(position);
             return !graph.is_real(name) && graph.known(name).shape &&
-                   std::count(graph.outputs.begin(), graph.outputs.end(), name) == 0;
+                   !std::ranges::contains(graph.outputs, name);
         };
         std::vector<int> open = ancestors(graph, ends, {});
         std::erase_if(open,

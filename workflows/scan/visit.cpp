@@ -41,7 +41,7 @@ std::string extents_text(const Extents& extents) {
 }
 
 bool any_differ(const Values& some, const Values& others, const ModelGraph& graph, const Reading& reading) {
-    return std::any_of(some.begin(), some.end(), [&](const auto& each) {
+    return std::ranges::any_of(some, [&](const auto& each) {
         return others.contains(each.first) && differ(each.second, others.at(each.first), graph, reading);
     });
 }
@@ -61,14 +61,14 @@ Visit::Visit(ModelRunner& runner, const ModelGraph& graph, const Values& inputs,
     const int culprit = failure && is_failure(failure->outcome.status) ? find_culprit() : -1;
     const std::string lost = culprit < 0 ? "" : graph.model.graph().node(culprit).output(0);
     const auto gives_it = [&](const Site& site) { return site.result == lost || site.position == culprit; };
-    if (std::none_of(graph.sites.begin(), graph.sites.end(), gives_it)) judge.stop_at(lost);
+    if (std::ranges::none_of(graph.sites, gives_it)) judge.stop_at(lost);
     for (const Site& site : graph.sites) {
         std::optional<Outcome>& outcome = in_place[site.listed] = judge.judge(site);
         if (gives_it(site) && (!outcome || !is_failure(outcome->status)))
             outcome = culprits_outcome_, judge.stop_at(site.result);
     }
     const auto fails = [](const std::optional<Outcome>& each) { return each && is_failure(each->status); };
-    if (!failure && !judge.exposing_misled() && std::none_of(in_place.begin(), in_place.end(), fails) &&
+    if (!failure && !judge.exposing_misled() && std::ranges::none_of(in_place, fails) &&
         any_differ(exposed, whole.outputs, graph, reading_))
         find_bad_fusion();
 }
@@ -91,7 +91,7 @@ void Visit::find_bad_fusion() {
         Names wanted{tensor};
         for (const Site& site : graph_.sites) {
             if (graph_.is_real(site.result) &&
-                std::binary_search(before.begin(), before.end(), graph_.producer(site.result)))
+                std::ranges::binary_search(before, graph_.producer(site.result)))
                 wanted.insert(site.result);
         }
         return any_differ(runner_.part(graph_, {tensor}, {}, inputs_).outputs,
@@ -103,7 +103,7 @@ void Visit::find_bad_fusion() {
                name_at(graph_, culprit),
                extents_text(graph_.extents)};
     for (const Site& site : graph_.sites) {
-        if (std::count(graph_.reads(culprit).begin(), graph_.reads(culprit).end(), site.result) == 0) continue;
+        if (!std::ranges::contains(graph_.reads(culprit), site.result)) continue;
         in_place[site.listed] = outcome;
         failure->first_at = name_at(graph_, site.position);
     }
