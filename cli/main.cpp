@@ -15,7 +15,7 @@ std::atomic<bool> interrupted = false;
 
 /// The first signal lets the command save its results. A second ends it at once.
 void catch_interruption() {
-    struct sigaction action {};
+    struct sigaction action{};
     action.sa_handler = [](int /*signal*/) { interrupted = true; };
     action.sa_flags = static_cast<int>(SA_RESETHAND | SA_RESTART);
     sigaction(SIGINT, &action, nullptr);

@@ -132,9 +132,7 @@ std::vector<Target> chosen_targets(const std::vector<std::string>& names, const 
 }
 
 ExitStatus combined(const std::vector<ExitStatus>& statuses, bool named) {
-    const auto any = [&](ExitStatus status) {
-        return std::ranges::contains(statuses, status);
-    };
+    const auto any = [&](ExitStatus status) { return std::ranges::contains(statuses, status); };
     for (const ExitStatus status : {ExitStatus::interrupted, ExitStatus::bad_input, ExitStatus::not_as_expected}) {
         if (any(status)) return status;
     }

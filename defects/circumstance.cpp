@@ -46,9 +46,7 @@ bool goes_without_saying(const Condition& condition, Status status) {
     if (name.starts_with("op ") || name == "op" || (name == "type" && is_plain) || name == "type is floating-point" ||
         name == "type is quantised" || name == "second type")
         return true;
-    if (name.starts_with("shapes ") && !name.contains(" are equal") &&
-        status == Status::accepted_invalid)
-        return true;
+    if (name.starts_with("shapes ") && !name.contains(" are equal") && status == Status::accepted_invalid) return true;
     for (const char* usual :
          {"shapes are compatible", "output is not empty", "no operand is empty", "after is nothing", "opt is on",
           "types are mixed", "types are not mixed", "beyond is 0", "no constant widens the result",

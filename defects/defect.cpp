@@ -5,8 +5,8 @@
 namespace bcast {
 
 bool Defect::admits(Status failure, std::string_view cause) const {
-    return failure == status && (!cause_matters(status) || causes.empty() || cause.empty() ||
-                                 std::ranges::contains(causes, cause));
+    return failure == status &&
+           (!cause_matters(status) || causes.empty() || cause.empty() || std::ranges::contains(causes, cause));
 }
 
 const Defect* DefectList::find(std::string_view id) const {

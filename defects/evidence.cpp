@@ -140,8 +140,7 @@ std::array<std::vector<uint8_t>, 2> Evidence::entries_meeting(const Conjunction&
     std::array<std::vector<uint8_t>, 2> meeting{std::vector<uint8_t>(setups_.size(), 1),
                                                 std::vector<uint8_t>(swapped_.size(), 1)};
     for (const Condition& condition : conditions) {
-        const size_t property =
-            std::ranges::find(properties_, condition.property) - properties_.begin();
+        const size_t property = std::ranges::find(properties_, condition.property) - properties_.begin();
         keep_meeting(condition, property, meeting[is_of_setup_.at(property) ? 0 : 1]);
     }
     return meeting;
@@ -150,9 +149,7 @@ std::array<std::vector<uint8_t>, 2> Evidence::entries_meeting(const Conjunction&
 RowFlags Evidence::holds(const Rule& rule) const {
     RowFlags held(size());
     for (const Conjunction& conditions : rule.alternatives) {
-        const auto is_known = [&](const Condition& each) {
-            return std::ranges::contains(properties_, each.property);
-        };
+        const auto is_known = [&](const Condition& each) { return std::ranges::contains(properties_, each.property); };
         if (!std::ranges::all_of(conditions, is_known)) {
             for (Row row = 0; row < size(); ++row) held[row] = rule.matches(case_at(row), id(row));
             return held;

@@ -45,9 +45,7 @@ std::vector<Finding> findings_in(const ResultTable& results) {
 }
 
 KernelUses kernels_in(const ResultTable& results) {
-    if (std::ranges::all_of(results.kinds(),
-                    [](const auto& kind) { return kind.kernel.empty(); }))
-        return {};
+    if (std::ranges::all_of(results.kinds(), [](const auto& kind) { return kind.kernel.empty(); })) return {};
     GroupNumbers numbers;
     const auto group_of = [&](const ResultTable::Kind& kind) {
         return kind.kernel.empty() ? any_group : numbers.number_of(kind.kernel);

@@ -236,8 +236,7 @@ private:
         for (Row row = 0; row < labels.size(); ++row) labels[row] = by_kind[evidence_.kind_number(row)];
         for (const auto& [row, owner] : owner_of) {
             if (owner != nobody)
-                labels[row] =
-                    std::ranges::contains(chosen, owner) ? Label::cover : Label::rather_avoid;
+                labels[row] = std::ranges::contains(chosen, owner) ? Label::cover : Label::rather_avoid;
         }
         return labels;
     }
@@ -270,8 +269,8 @@ private:
     }
 
     bool merge_once() {
-        std::ranges::stable_sort(groups_,
-                         [](const Group& left, const Group& right) { return left.owned.size() > right.owned.size(); });
+        std::ranges::stable_sort(
+            groups_, [](const Group& left, const Group& right) { return left.owned.size() > right.owned.size(); });
         std::map<Row, size_t> owner_of = owners();
         bool merged = false;
         for (size_t first = 0; first < groups_.size(); ++first) {
@@ -339,9 +338,8 @@ private:
 
     /// The last parts of a cover are odds and ends, which are worth one line together.
     void join_smallest(std::vector<Group>& parts) const {
-        std::ranges::stable_sort(parts, [](const Group& left, const Group& right) {
-            return left.failures.size() > right.failures.size();
-        });
+        std::ranges::stable_sort(
+            parts, [](const Group& left, const Group& right) { return left.failures.size() > right.failures.size(); });
         for (; parts.size() > most_listed_parts; parts.pop_back()) {
             Group& rest = parts[most_listed_parts - 1];
             Rule rule = rest.learned.rule;

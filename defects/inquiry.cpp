@@ -114,9 +114,7 @@ private:
         return groups;
     }
 
-    bool was_recorded(DefectNumber number) const {
-        return std::ranges::contains(known_.recorded, number);
-    }
+    bool was_recorded(DefectNumber number) const { return std::ranges::contains(known_.recorded, number); }
 
     /// The known defect that a new one is, if any.
     DefectNumber namesake_of(const Defect& found, const Group& group) const {
@@ -133,8 +131,7 @@ private:
             const bool admits = known.admits(found.status, cause);
             const bool had_most = 2 * votes[i] > group.failures.size();
             // An engine may word a message anew.
-            const bool is_alive =
-                std::ranges::contains(known_.accounted, i);
+            const bool is_alive = std::ranges::contains(known_.accounted, i);
             const bool is_reworded = says_why && had_most && !is_alive;
             const bool is_near =
                 known.tested && known.when.matches(witness, found.witness) && (is_alive || !was_recorded(i));
@@ -150,8 +147,7 @@ private:
 
     bool is_outgrown(const Defect& known, const Group& group, DefectNumber number) const {
         const RowFlags held = evidence_.holds(known.when);
-        const auto outside =
-            std::ranges::count_if(group.failures, [&](Row row) { return !held[row]; });
+        const auto outside = std::ranges::count_if(group.failures, [&](Row row) { return !held[row]; });
         const auto accounted = std::ranges::count(known_.accounted, number);
         const bool is_admitted = known.admits(known.status, evidence_.kind(group.witness).cause);
         // Cases of another op call for another title, even where the condition holds.
@@ -164,9 +160,8 @@ private:
     /// False if it must be done again.
     bool explain_open_failures() {
         std::vector<Group> groups = group_open_failures();
-        std::ranges::stable_sort(groups, [](const Group& left, const Group& right) {
-            return left.failures.size() > right.failures.size();
-        });
+        std::ranges::stable_sort(
+            groups, [](const Group& left, const Group& right) { return left.failures.size() > right.failures.size(); });
         std::vector<Defect> found = portray(groups, evidence_, lab_, [&](const Rows& rows) {
             Rows wanted;
             for (const Row row : rows) wanted.push_back(result_rows_[row]);
@@ -279,8 +274,9 @@ private:
         std::vector<DefectNumber> order(defects_.size());
         std::iota(order.begin(), order.end(), 0);
         std::erase_if(order, [&](DefectNumber number) { return defects_[number].cases == 0; });
-        std::ranges::sort(order,
-                  [&](DefectNumber left, DefectNumber right) { return comes_before(defects_[left], defects_[right]); });
+        std::ranges::sort(order, [&](DefectNumber left, DefectNumber right) {
+            return comes_before(defects_[left], defects_[right]);
+        });
         std::vector<DefectNumber> places(defects_.size(), no_defect);
         for (const DefectNumber number : order) {
             places[number] = static_cast<DefectNumber>(explanation.list.defects.size());

@@ -55,8 +55,7 @@ struct Side {
 
     bool has_code_of_its_own() const {
         const auto is_computed = [](const Operand& each) { return is_neighbour(each.source); };
-        return witness.op->has_parameter || is_of_many(witness) ||
-               std::ranges::any_of(witness.operands, is_computed);
+        return witness.op->has_parameter || is_of_many(witness) || std::ranges::any_of(witness.operands, is_computed);
     }
 
     bool covers(const Case& item) const { return can_be_run(item) && group.learned.rule.matches(item, ""); }

@@ -58,9 +58,8 @@ void Lab::hold_back(double share) {
 /// The batches are the same for any number of jobs, and each has a fresh process, so the outcomes are too.
 std::vector<Lab::Outcomes> Lab::in_parallel(const std::vector<Batch>& batches, bool confirmed) {
     const auto is_large = [](const Batch& batch) { return batch.largest_bytes >= large_bytes; };
-    const size_t jobs = std::ranges::any_of(batches, is_large)
-                            ? 1
-                            : std::min(batches.size(), jobs_for(*target_, options_));
+    const size_t jobs =
+        std::ranges::any_of(batches, is_large) ? 1 : std::min(batches.size(), jobs_for(*target_, options_));
     while (judges_.size() < jobs) judges_.emplace_back(*target_, options_.worker, false);
     std::vector<Outcomes> outcomes(batches.size());
     std::atomic<size_t> next = 0;

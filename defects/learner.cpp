@@ -131,7 +131,7 @@ private:
                 step.merit =
                     cost(step.wanted, step.unwanted * patience, (step.from->length + step.literal->cost) * patience);
             std::ranges::stable_sort(steps,
-                             [](const Step& left, const Step& right) { return left.merit < right.merit; });
+                                     [](const Step& left, const Step& right) { return left.merit < right.merit; });
             const size_t size = next.size() + beam_width / 3;
             for (auto step = steps.begin(); step != steps.end() && next.size() < size; ++step) {
                 // Equal counts are nearly always the same rows in other words.
@@ -205,8 +205,8 @@ void put_in_order(Conjunction& conditions, const Evidence& evidence) {
                                                       : 2,
                          std::ranges::find(all, condition.property));
     };
-    std::ranges::stable_sort(conditions,
-                     [&](const Condition& left, const Condition& right) { return place_of(left) < place_of(right); });
+    std::ranges::stable_sort(
+        conditions, [&](const Condition& left, const Condition& right) { return place_of(left) < place_of(right); });
     for (size_t i = conditions.size(); i-- > 1;) {
         Condition& first = conditions[i - 1];
         if (first.property != conditions[i].property || first.relation != Relation::none_of ||

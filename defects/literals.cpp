@@ -76,12 +76,10 @@ Literal Literals::literal(const Values& values, Relation relation, const std::ve
     for (const Evidence::Code code : codes) made.condition.values.push_back(evidence_.value_of(values.property, code));
     // In the order of the word's own table.
     const auto& words = made.condition.property->words;
-    const auto place_of = [&](const Value& value) {
-        return std::ranges::find(words, std::get<std::string>(value));
-    };
+    const auto place_of = [&](const Value& value) { return std::ranges::find(words, std::get<std::string>(value)); };
     if (codes.size() > 1)
         std::ranges::sort(made.condition.values,
-                  [&](const Value& left, const Value& right) { return place_of(left) < place_of(right); });
+                          [&](const Value& left, const Value& right) { return place_of(left) < place_of(right); });
     made.cost = cost_of(made.condition);
     for (const auto& [code, rows] : values.rows) {
         const bool is_listed = std::ranges::contains(codes, code);

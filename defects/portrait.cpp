@@ -27,9 +27,7 @@ std::vector<Twin> twins_of(const Group& group, const Evidence& evidence) {
     std::vector<Twin> twins;
     std::set<std::string> aspects;
     const auto is_foreign = [](const auto& key) { return find_named(key_table(), key.first) == nullptr; };
-    if (std::ranges::any_of(witness.keys, is_foreign) ||
-        !witness.main_operand().foreign_type.empty())
-        return twins;
+    if (std::ranges::any_of(witness.keys, is_foreign) || !witness.main_operand().foreign_type.empty()) return twins;
     for (const bool must_be_outside : {true, false}) {
         for (const Variation& step : one_step_from(witness)) {
             const auto row = evidence.find(to_id(step.item));
@@ -84,15 +82,13 @@ Defect sketch(const Group& group, const Evidence& evidence) {
     for (const Rows& rows : {Rows{group.witness}, group.failures, group.owned}) {
         for (const Row row : rows) {
             const std::string& cause = evidence.kind(row).cause;
-            if (!cause.empty() && !std::ranges::contains(defect.causes, cause))
-                defect.causes.push_back(cause);
+            if (!cause.empty() && !std::ranges::contains(defect.causes, cause)) defect.causes.push_back(cause);
         }
     }
     // It is said only where it makes a difference.
     defect.when.any_run = false;
     const RowFlags held = evidence.holds(defect.when);
-    defect.when.any_run = std::ranges::any_of(group.failures,
-                                      [&](Row row) { return group.holds(row) && !held[row]; });
+    defect.when.any_run = std::ranges::any_of(group.failures, [&](Row row) { return group.holds(row) && !held[row]; });
     return defect;
 }
 
@@ -106,8 +102,7 @@ std::vector<Defect> portray(const std::vector<Group>& groups, const Evidence& ev
     for (const Group& group : groups) {
         Defect& defect = defects.emplace_back(sketch(group, evidence));
         defect.twins = twins_of(group, evidence);
-        const bool is_from_run =
-            std::ranges::contains(group.failures, group.witness);
+        const bool is_from_run = std::ranges::contains(group.failures, group.witness);
         examples.push_back(is_from_run ? group.witness : simplest_of(evidence, group.failures));
         if (!is_from_run) ids.push_back(defect.witness);
         for (const Twin& twin : defect.twins) ids.push_back(twin.id);

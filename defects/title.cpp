@@ -153,9 +153,9 @@ bool excludes_plain_sources(const Condition& condition) {
 
 bool turns_on_types(const Rule& rule) {
     const auto is_of_type = [](const Condition& each) { return each.property->name.contains("type"); };
-    return rule.alternatives.size() > 1 &&
-           std::ranges::all_of(rule.alternatives,
-                       [&](const Conjunction& each) { return std::ranges::any_of(each, is_of_type); });
+    return rule.alternatives.size() > 1 && std::ranges::all_of(rule.alternatives, [&](const Conjunction& each) {
+               return std::ranges::any_of(each, is_of_type);
+           });
 }
 
 std::string by_example(const Defect& defect, const Case& witness) {
@@ -196,8 +196,8 @@ std::string title_for(const Defect& defect, const std::vector<const Op*>& ops, b
     const auto [subject, plural] = subject_for(defect, ops);
     const std::string predicate = predicate_for(defect, witness, plural, cause_is_typical);
     std::vector<std::string> neighbours;
-    const bool neighbours_matter = (defect.tested && cause_matters(defect.status)) ||
-                                   std::ranges::any_of(conditions, names_a_neighbour);
+    const bool neighbours_matter =
+        (defect.tested && cause_matters(defect.status)) || std::ranges::any_of(conditions, names_a_neighbour);
     for (const Operand& operand : witness.operands) {
         if (!neighbours_matter || !is_neighbour(operand.source)) continue;
         std::vector<std::string> nodes;
@@ -205,8 +205,7 @@ std::string title_for(const Defect& defect, const std::vector<const Op*>& ops, b
         neighbours.push_back(join(nodes, " then "));
     }
     if (neighbours.size() == 2 && neighbours[0] == neighbours[1])
-        neighbours = {!neighbours[0].contains(' ') ? "two " + neighbours[0] + "s"
-                                                                   : neighbours[0] + " on both sides"};
+        neighbours = {!neighbours[0].contains(' ') ? "two " + neighbours[0] + "s" : neighbours[0] + " on both sides"};
     const std::string types = types_in(defect, witness);
     std::vector<std::string> circumstances;
     std::vector<std::string> of_shapes;
@@ -214,18 +213,16 @@ std::string title_for(const Defect& defect, const std::vector<const Op*>& ops, b
     for (const Condition& condition : conditions) {
         const auto is_shared = [&](const Conjunction& other) {
             return std::ranges::any_of(other,
-                               [&](const Condition& each) { return to_text(each) == to_text(condition); });
+                                       [&](const Condition& each) { return to_text(each) == to_text(condition); });
         };
         const bool is_said =
             condition.property == case_property() || (condition.property->name == "type" && !types.empty()) ||
             ((names_a_neighbour(condition) || excludes_plain_sources(condition)) && !neighbours.empty());
         std::string words = is_said ? "" : circumstance(condition, defect.status);
         if (words.contains("constant") && predicate.contains("constant")) continue;
-        if (words.empty() || !std::ranges::all_of(defect.when.alternatives, is_shared))
-            continue;
+        if (words.empty() || !std::ranges::all_of(defect.when.alternatives, is_shared)) continue;
         const bool is_context = cost_of(condition) < 1;
-        is_plain =
-            is_plain && (is_context || (cost_of(condition) < 1.25 && !words.contains("kind of")));
+        is_plain = is_plain && (is_context || (cost_of(condition) < 1.25 && !words.contains("kind of")));
         (is_context ? circumstances : of_shapes).push_back(std::move(words));
     }
     // A condition that takes a rule's own words to say is left to the rule.
@@ -241,8 +238,8 @@ std::string id_for(const Defect& defect) {
     const Case witness = parse_recorded_case(defect.witness);
     std::string id = replace_all(std::string(witness.op->name), "_", "-");
     if (witness.type() != witness.op->main_type()) id += fmt::format("-{}", info(witness.type()).name);
-    const auto computed = std::ranges::find_if(witness.operands,
-                                       [](const Operand& each) { return is_neighbour(each.source); });
+    const auto computed =
+        std::ranges::find_if(witness.operands, [](const Operand& each) { return is_neighbour(each.source); });
     if (computed != witness.operands.end()) id += fmt::format("-{}", info(computed->source).name);
     return fmt::format("{}-{:04x}", id, mix(hash_text(defect.witness), hash_text(info(defect.status).name)) >> 48U);
 }

@@ -63,8 +63,7 @@ public:
 private:
     Entry* entry_of(std::string_view id) {
         std::vector<Entry>& entries = result_.expected.entries;
-        const auto found =
-            std::ranges::find_if(entries, [&](const Entry& each) { return each.defect.id == id; });
+        const auto found = std::ranges::find_if(entries, [&](const Entry& each) { return each.defect.id == id; });
         return id.empty() || found == entries.end() ? nullptr : &*found;
     }
 
@@ -144,8 +143,7 @@ private:
 
     void migrate_sections() {
         for (const auto& [suite, section] : baseline_.expected.sections) {
-            const bool is_whole =
-                std::ranges::contains(seen_.whole_suites, suite);
+            const bool is_whole = std::ranges::contains(seen_.whole_suites, suite);
             Section& kept = result_.expected.sections.at(suite);
             kept.expectations.clear();
             for (const Expectation& line : section.expectations) {
@@ -167,8 +165,7 @@ private:
         std::map<std::string, uint64_t> after = record_.counts();
         std::erase_if(result_.expected.entries, [&](const Entry& entry) {
             const auto is_same = [&](const Entry& each) { return each.defect.id == entry.defect.id; };
-            const bool was_listed =
-                std::ranges::any_of(baseline_.expected.entries, is_same);
+            const bool was_listed = std::ranges::any_of(baseline_.expected.entries, is_same);
             if (after[entry.defect.id] > 0 || (was_listed && before[entry.defect.id] == 0)) return false;
             add_new(result_.dropped_comments, entry.comments);
             if (!entry.defect.link.empty()) result_.dropped_comments.push_back(entry.defect.link);

@@ -57,11 +57,10 @@ Changes ChangeTally::finish() const {
         if (compared_[number] >= sizes_[number] && 2 * loss.cases > sizes_[number] && !has(newer_, loss.defect.id))
             change.kind = loss.others.contains(Status::pass) ? Kind::fixed : Kind::replaced;
     }
-    std::ranges::stable_sort(changes.defects,
-                     [](const DefectChange& left, const DefectChange& right) {
-                         return std::tuple(left.kind, place_in_reports(left.defect.status), right.cases) <
-                                std::tuple(right.kind, place_in_reports(right.defect.status), left.cases);
-                     });
+    std::ranges::stable_sort(changes.defects, [](const DefectChange& left, const DefectChange& right) {
+        return std::tuple(left.kind, place_in_reports(left.defect.status), right.cases) <
+               std::tuple(right.kind, place_in_reports(right.defect.status), left.cases);
+    });
     return changes;
 }
 

@@ -58,7 +58,7 @@ Difference difference(const ExplainedResults& older, const ExplainedResults& new
         result.examples.push_back(newer.results.cases().id(change.example));
     for (auto& [kernels, move] : moves) result.moves.push_back(std::move(move));
     std::ranges::stable_sort(result.moves,
-                     [](const KernelMove& left, const KernelMove& right) { return left.cases > right.cases; });
+                             [](const KernelMove& left, const KernelMove& right) { return left.cases > right.cases; });
     result.only_old = count_not_run_again(older.results, newer.results);
     return result;
 }

@@ -65,8 +65,7 @@ private:
     }
 
     void read_record(std::string_view name) {
-        if (name.empty() || name.contains('/'))
-            throw InputError("record takes the name of a file in the same folder");
+        if (name.empty() || name.contains('/')) throw InputError("record takes the name of a file in the same folder");
         expected_.record = name;
         move_comments_to(expected_.opening_lines);
     }
@@ -76,7 +75,7 @@ private:
         Entry entry{{lower(id), ""}};
         require_defect_id(entry.defect.id);
         if (std::ranges::any_of(expected_.entries,
-                        [&](const Entry& each) { return each.defect.id == entry.defect.id; }))
+                                [&](const Entry& each) { return each.defect.id == entry.defect.id; }))
             throw InputError(fmt::format("the defect {} is listed twice", entry.defect.id));
         move_comments_to(entry.comments);
         expected_.entries.push_back(std::move(entry));

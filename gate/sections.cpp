@@ -36,8 +36,7 @@ SparseColumn<const Expectation*> deciding_lines(const ResultTable& results, cons
             const bool has_no_section = expected.record.empty() && !expected.sections.contains(kind.suite);
             return suite == loose_cases || kind.suite == suite || kind.suite == loose_cases || has_no_section;
         };
-        if (section.expectations.empty() || std::ranges::none_of(results.kinds(), concerns))
-            return;
+        if (section.expectations.empty() || std::ranges::none_of(results.kinds(), concerns)) return;
         const std::vector<uint32_t> firsts = first_matches(results.cases(), section.expectations);
         for (Row row = 0; row < results.size(); ++row) {
             if (lines[row] != nullptr || firsts[row] == section.expectations.size() || !concerns(results.kind(row)))

@@ -16,10 +16,9 @@ CaseSpace::CaseSpace(const Block& block, const Op& op, size_t operands)
       operands_(operands),
       seed_(mix(mix(hash_text(block.name), hash_text(op.name)), operands)) {
     if (block.types.empty()) types_.push_back(op.main_type());
-    std::ranges::copy_if(block.types, std::back_inserter(types_),
-                 [&](Type type) { return contains(op.types, type); });
+    std::ranges::copy_if(block.types, std::back_inserter(types_), [&](Type type) { return contains(op.types, type); });
     std::ranges::copy_if(block.source_lists, std::back_inserter(source_lists_),
-                 [&](const auto& sources) { return sources.size() == operands; });
+                         [&](const auto& sources) { return sources.size() == operands; });
     if (block.any_source.empty() && block.source_lists.empty()) {
         auto& usual = source_lists_.emplace_back();
         for (size_t i = 0; i < operands; ++i) usual.push_back({usual_source(op, i)});

@@ -34,8 +34,7 @@ void read_sources(Block& block, const toml::node& node) {
             Origin& origin = sources.emplace_back();
             for (const std::string_view name : split(chain, '-'))
                 origin.push_back(require_named(source_table(), "source", name).source);
-            if (origin.size() > longest_chain ||
-                (origin.size() > 1 && !std::ranges::all_of(origin, is_neighbour)))
+            if (origin.size() > longest_chain || (origin.size() > 1 && !std::ranges::all_of(origin, is_neighbour)))
                 throw InputError("a chain has two or three nodes, as in conv-relu");
         }
         if (sources.size() == 1) return block.any_source.push_back(sources[0]);

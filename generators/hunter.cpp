@@ -131,8 +131,7 @@ std::vector<Case> Hunter::draw(size_t count) {
         const std::string id = to_id(*item);
         if (given_.insert(hash_text(id)) && !is_spent_(*item, id)) cases.push_back(std::move(*item));
     }
-    std::ranges::stable_sort(cases,
-                     [](const Case& left, const Case& right) { return left.op < right.op; });
+    std::ranges::stable_sort(cases, [](const Case& left, const Case& right) { return left.op < right.op; });
     return cases;
 }
 

@@ -51,8 +51,7 @@ std::vector<Shape> stretched_shapes(const Op& op, size_t operands, const Shape& 
             if (!keeps || !is_drawn(axis, rank, own)) shape[axis] = 1;
         }
         if (!stretching.lower_ranks || (!is_like_stretched && !dice.one_in(4))) continue;
-        const auto ones =
-            std::ranges::find_if(shape, [](int64_t extent) { return extent != 1; }) - shape.begin();
+        const auto ones = std::ranges::find_if(shape, [](int64_t extent) { return extent != 1; }) - shape.begin();
         shape = axes_of(shape, ones > 1 && dice.one_in(3) ? ones - 1 : ones);
     }
     return fitted(op, std::move(shapes), dice.bits());

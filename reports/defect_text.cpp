@@ -30,8 +30,8 @@ std::string result_in_words(Status status) {
 
 std::string defect_counts(const DefectList& list) {
     const auto count = [&](auto test) {
-        return static_cast<uint64_t>(std::ranges::count_if(list.defects,
-                                                   [&](const Defect& each) { return test(each.status); }));
+        return static_cast<uint64_t>(
+            std::ranges::count_if(list.defects, [&](const Defect& each) { return test(each.status); }));
     };
     const uint64_t missing = count(is_missing_feature);
     const uint64_t silent = count(is_silently_wrong);

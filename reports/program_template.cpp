@@ -14,8 +14,7 @@ bool holds(std::string_view tests, const ProgramTemplate::Blanks& blanks) {
         const bool denied = equals != std::string_view::npos && equals > 0 && test[equals - 1] == '!';
         const auto blank = blanks.find(test.substr(0, denied ? equals - 1 : equals));
         const auto values = split(test.substr(equals + 1), ',');
-        return (blank != blanks.end() && std::ranges::contains(values, blank->second)) !=
-               denied;
+        return (blank != blanks.end() && std::ranges::contains(values, blank->second)) != denied;
     });
 }
 

@@ -43,9 +43,7 @@ std::string whole_text(const WholeFailure& whole) {
 std::string summary_of(const ScannedTarget& target) {
     if (!target.unavailable.empty())
         return fmt::format("- {} cannot run here: {}\n", code(target.name), code(target.unavailable));
-    const auto count = [&](auto test) {
-        return static_cast<size_t>(std::ranges::count_if(target.nodes, test));
-    };
+    const auto count = [&](auto test) { return static_cast<size_t>(std::ranges::count_if(target.nodes, test)); };
     const size_t failing = count([](const NodeVerdict& each) { return is_failure(each.outcome.status); });
     const size_t not_run =
         count([](const NodeVerdict& each) { return !is_failure(each.outcome.status) && !each.unchecked.empty(); });

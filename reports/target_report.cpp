@@ -51,8 +51,7 @@ std::string table_section(const Assessment& assessment, bool has_details) {
                                                          : plain(defect.title) + ", " + code(defect.witness)),
              std::string(info(defect.status).words), grouped(defect.cases)});
     }
-    const auto untested =
-        std::ranges::count_if(list.defects, [](const Defect& each) { return !each.tested; });
+    const auto untested = std::ranges::count_if(list.defects, [](const Defect& each) { return !each.tested; });
     if (untested > 0) {
         text += fmt::format("\n{} untested, and grouped from the table of results alone{}.\n",
                             untested == std::ssize(list.defects) ? "The conditions are"

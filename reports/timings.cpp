@@ -23,8 +23,8 @@ constexpr double fine_ratio = 1.5;
 constexpr double noise_margin = 1.3;
 
 const Timing* timed(const std::vector<Timing>& timings, const std::string& id) {
-    const auto found = std::ranges::find_if(timings,
-                                    [&](const Timing& each) { return each.id == id && each.status == Status::pass; });
+    const auto found =
+        std::ranges::find_if(timings, [&](const Timing& each) { return each.id == id && each.status == Status::pass; });
     return found == timings.end() ? nullptr : &*found;
 }
 
@@ -36,8 +36,8 @@ std::string rules_text(const std::vector<Timing>& timings, const Groups& groups,
     std::string text;
     for (const Covering& covering : exact_cover(cases, groups)) {
         if (covering.group != group) continue;
-        const Row worst = *std::ranges::max_element(covering.rows,
-                                            [&](Row left, Row right) { return ratios[left] < ratios[right]; });
+        const Row worst =
+            *std::ranges::max_element(covering.rows, [&](Row left, Row right) { return ratios[left] < ratios[right]; });
         text += fmt::format("- **{}** where {}: up to {:.1f} times {}, for {}\n", counted(covering.rows.size(), "case"),
                             code(to_text(covering.rule)), ratios[worst], word, code(timings[worst].id));
     }

@@ -33,10 +33,8 @@ Partial take(const CaseTable& table, const Step& step) {
     next.splits.push_back(step.split);
     const Column& column = table.columns()[step.split.column];
     const auto kept = [&](Row row) { return step.split.accepts(column, table.code(column, row)); };
-    std::ranges::copy_if(step.from->rows.wanted, std::back_inserter(next.rows.wanted),
-                 kept);
-    std::ranges::copy_if(step.from->rows.unwanted,
-                 std::back_inserter(next.rows.unwanted), kept);
+    std::ranges::copy_if(step.from->rows.wanted, std::back_inserter(next.rows.wanted), kept);
+    std::ranges::copy_if(step.from->rows.unwanted, std::back_inserter(next.rows.unwanted), kept);
     return next;
 }
 
@@ -94,8 +92,7 @@ private:
 
     std::vector<Partial> most_promising(std::vector<Step>& steps) const {
         std::erase_if(steps, [&](const Step& step) { return step.split.kept.wanted <= best_cover(); });
-        std::ranges::stable_sort(steps,
-                         [](const Step& left, const Step& right) { return left.merit > right.merit; });
+        std::ranges::stable_sort(steps, [](const Step& left, const Step& right) { return left.merit > right.merit; });
         std::vector<Partial> next;
         std::array<size_t, strategies.size()> taken{};
         for (const Step& step : steps) {

@@ -133,8 +133,7 @@ const std::vector<Column>& CaseTable::columns() const {
 
 size_t CaseTable::column_of(const Property& property) const {
     const auto& all = columns();
-    return std::ranges::find_if(all,
-                        [&](const Column& each) { return each.property->name == property.name; }) -
+    return std::ranges::find_if(all, [&](const Column& each) { return each.property->name == property.name; }) -
            all.begin();
 }
 

@@ -34,16 +34,15 @@ void cover_by_id(const CaseTable& table, Groups& groups, uint16_t group, const R
 
 /// Greedy search finds rules that later ones make needless. Each covering comes with all the rows that it matches.
 void drop_needless(std::vector<Covering>& cover, size_t row_count) {
-    std::ranges::stable_sort(cover,
-                     [](const Covering& left, const Covering& right) { return left.rows.size() > right.rows.size(); });
+    std::ranges::stable_sort(
+        cover, [](const Covering& left, const Covering& right) { return left.rows.size() > right.rows.size(); });
     if (cover.size() < 2) return;
     std::vector<uint16_t> times_covered(row_count);
     for (const Covering& covering : cover) {
         for (const Row row : covering.rows) ++times_covered[row];
     }
     for (auto covering = cover.rbegin(); covering != cover.rend(); ++covering) {
-        if (std::ranges::any_of(covering->rows, [&](Row row) { return times_covered[row] == 1; }))
-            continue;
+        if (std::ranges::any_of(covering->rows, [&](Row row) { return times_covered[row] == 1; })) continue;
         for (const Row row : covering->rows) --times_covered[row];
         covering->rows.clear();
     }

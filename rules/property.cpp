@@ -45,8 +45,7 @@ Measure of_operand(size_t position, Function function) {
 template <class Test>
 Measure operands_where(Test test) {
     return measure([test](const Facts& facts) {
-        return std::ranges::count_if(facts.item.operands,
-                             [&](const Operand& each) { return test(each, facts); });
+        return std::ranges::count_if(facts.item.operands, [&](const Operand& each) { return test(each, facts); });
     });
 }
 
@@ -62,8 +61,7 @@ Measure least_of(Function function) {
 template <class Function>
 bool alike_in(const Facts& facts, Function function) {
     const auto& operands = facts.item.operands;
-    return std::ranges::all_of(operands,
-                       [&](const Operand& each) { return function(each) == function(operands[0]); });
+    return std::ranges::all_of(operands, [&](const Operand& each) { return function(each) == function(operands[0]); });
 }
 
 void add_number(Properties& all, Half half, std::string name, Measure of) {
@@ -315,7 +313,7 @@ template <class Test>
 void add_any_operand(Properties& all, const std::string& what, Test test) {
     add_flag(all, Half::operands, "an operand " + what, "no operand " + what, measure([test](const Facts& facts) {
                  return std::ranges::any_of(facts.item.operands,
-                                    [&](const Operand& each) { return test(each, facts); });
+                                            [&](const Operand& each) { return test(each, facts); });
              }));
 }
 
@@ -331,7 +329,7 @@ void add_any_operands(Properties& all) {
     add_flag(all, Half::operands, "every operand is from conv", "not every operand is from conv",
              measure([](const Facts& facts) {
                  return std::ranges::all_of(facts.item.operands,
-                                    [](const Operand& each) { return each.is_from(Source::conv); });
+                                            [](const Operand& each) { return each.is_from(Source::conv); });
              }));
     add_any_operand(all, "is a scalar", [](const Operand& each, const Facts&) { return each.shape.empty(); });
     add_any_operand(all, "has rank 1", [](const Operand& each, const Facts&) { return each.shape.size() == 1; });
@@ -413,8 +411,8 @@ const std::vector<PropertyPointer>& further_words() {
                      return info(facts.item.type()).kind == TypeKind::unsigned_integer;
                  }));
         add_number(made, Half::operands, "rank without leading ones", measure([](const Facts& facts) {
-                       return facts.output.end() - std::ranges::find_if(facts.output,
-                                                                [](int64_t extent) { return extent != 1; });
+                       return facts.output.end() -
+                              std::ranges::find_if(facts.output, [](int64_t extent) { return extent != 1; });
                    }));
         add_any_operands(made);
         for (size_t position = 0; position < 2; ++position) {

@@ -37,9 +37,7 @@ bool Rule::matches(const Case& item, std::string_view id) const {
         return condition.accepts(condition.property == case_property() ? Value(std::string(id))
                                                                        : condition.property->of(facts));
     };
-    const auto all_hold = [&](const Conjunction& conditions) {
-        return std::ranges::all_of(conditions, holds);
-    };
+    const auto all_hold = [&](const Conjunction& conditions) { return std::ranges::all_of(conditions, holds); };
     if (std::ranges::any_of(alternatives, all_hold)) return true;
     if (any_run && item.has("then") && Rule{alternatives, either_order}.matches(with_later_shapes(item), id))
         return true;

@@ -42,7 +42,7 @@ void tidy(Conjunction& conditions, const CaseTable& table) {
             std::erase_if(first.values, [&](const Value& value) { return !second.accepts(value); });
         } else {
             std::ranges::copy_if(second.values, std::back_inserter(first.values),
-                         [&](const Value& value) { return first.accepts(value); });
+                                 [&](const Value& value) { return first.accepts(value); });
             std::ranges::sort(first.values);
         }
         conditions.erase(conditions.begin() + static_cast<ptrdiff_t>(i));
@@ -73,7 +73,7 @@ std::optional<Conjunction> RuleFinder::exact_rule() {
         const uint32_t setup = table_.halves(wanted_[mix(wanted_.size(), poor_rules_) % wanted_.size()])[0];
         Rows alike;
         std::ranges::copy_if(wanted_, std::back_inserter(alike),
-                     [&](Row row) { return table_.halves(row)[0] == setup; });
+                             [&](Row row) { return table_.halves(row)[0] == setup; });
         sample.wanted = spread(alike, wanted_sample);
     }
     // Suites list similar cases side by side, so a row's neighbours show where a rule must stop.
@@ -88,8 +88,7 @@ std::optional<Conjunction> RuleFinder::exact_rule() {
         const auto found = separate(table_, sample);
         if (!found) {
             // No property tells these rows from their neighbours.
-            std::erase_if(wanted_,
-                          [&](Row row) { return std::ranges::binary_search(sample.wanted, row); });
+            std::erase_if(wanted_, [&](Row row) { return std::ranges::binary_search(sample.wanted, row); });
             break;
         }
         conditions.insert(conditions.end(), found->begin(), found->end());
@@ -133,8 +132,7 @@ void RuleFinder::widen(Conjunction& conditions) const {
 
         changed = false;
         for (size_t i = 0; i < conditions.size() && !changed; ++i) {
-            changed =
-                std::ranges::all_of(tallies[i], [](Tally tally) { return tally.unwanted == 0; });
+            changed = std::ranges::all_of(tallies[i], [](Tally tally) { return tally.unwanted == 0; });
             if (changed) conditions.erase(conditions.begin() + static_cast<ptrdiff_t>(i));
         }
         for (size_t i = 0; i < conditions.size() && !changed; ++i) {

@@ -189,8 +189,7 @@ private:
         const auto& words = property.words;
         // Imported results may hold any type, and the names of those that bcast lacks have an underscore.
         const bool foreign_type = property.name.ends_with("type") && word.contains('_');
-        if (!words.empty() && !foreign_type && !std::ranges::contains(words, word))
-            fail_choosing(property.name, words);
+        if (!words.empty() && !foreign_type && !std::ranges::contains(words, word)) fail_choosing(property.name, words);
         if (words.empty() && (word == "(" || word == ")" || word == ",")) fail("expected a value of " + property.name);
         ++next_;
         return word;

@@ -65,8 +65,8 @@ void offer_numbers(Chooser& chooser, std::span<const uint16_t> codes, std::span<
 
 /// The best set of words is always some number of the purest ones.
 void offer_words(Chooser& chooser, std::vector<uint16_t>& codes, std::span<const Tally> tallies) {
-    std::ranges::stable_sort(codes,
-                     [&](uint16_t left, uint16_t right) { return purity(tallies[left]) > purity(tallies[right]); });
+    std::ranges::stable_sort(
+        codes, [&](uint16_t left, uint16_t right) { return purity(tallies[left]) > purity(tallies[right]); });
     Tally kept;
     for (size_t count = 1; count <= codes.size(); ++count) {
         kept = kept + tallies[codes[count - 1]];

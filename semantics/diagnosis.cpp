@@ -88,7 +88,7 @@ Finding wrong_arithmetic(const SuspectOutput& output) {
     const auto right_at = [&](int64_t index) { return output.result_from(output.arguments_at(index)); };
     const auto holds_everywhere = [&](auto test) {
         return std::ranges::all_of(output.sample,
-                           [&](int64_t index) { return test(right_at(index), output.actual_at(index)); });
+                                   [&](int64_t index) { return test(right_at(index), output.actual_at(index)); });
     };
     const Number right = right_at(output.wrong.front());
     const Number actual = output.actual_at(output.wrong.front());

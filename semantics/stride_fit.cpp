@@ -28,8 +28,7 @@ public:
             if (longer.empty()) return std::nullopt;
             combinations = std::move(longer);
         }
-        const auto found = std::ranges::find_if(combinations,
-                                        [&](const Shape& strides) { return explains(strides); });
+        const auto found = std::ranges::find_if(combinations, [&](const Shape& strides) { return explains(strides); });
         return found == combinations.end() ? std::nullopt : std::optional(*found);
     }
 

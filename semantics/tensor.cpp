@@ -11,7 +11,7 @@ namespace {
 template <class Visitor>
 auto with_elements(Type type, void* data, Visitor visit) {
     switch (type) {
-        // clang-format off
+            // clang-format off
         case Type::f16: return visit(static_cast<Eigen::half*>(data));
         case Type::bf16: return visit(static_cast<Eigen::bfloat16*>(data));
         case Type::f32: return visit(static_cast<float*>(data));

@@ -17,8 +17,7 @@ constexpr double largest_term = 16;
 int64_t longest_statistic(const Case& item, const Operand& operand) {
     const auto is_statistic = [](Source source) {
         const auto family = statistic_neighbours();
-        return std::ranges::any_of(family,
-                           [&](const Neighbour& each) { return &each == info(source).node; });
+        return std::ranges::any_of(family, [&](const Neighbour& each) { return &each == info(source).node; });
     };
     const Shape& shape = operand.shape;
     if (std::ranges::any_of(operand.earlier, is_statistic)) return 2 * element_count(shape);

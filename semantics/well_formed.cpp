@@ -138,8 +138,7 @@ std::string_view why_undefined(const Case& item) {
     for (const Operand& operand : item.operands) {
         if (operand.type != Type::bf16) continue;
         const Origin chain = operand.origin();
-        if (std::ranges::any_of(chain, lacks_bf16) ||
-            (&operand == &item.main_operand() && item.key("after") == "conv"))
+        if (std::ranges::any_of(chain, lacks_bf16) || (&operand == &item.main_operand() && item.key("after") == "conv"))
             return "Conv and pooling take no bf16 at opset 18";
     }
     return item.op->is_elementwise() ? "" : item.op->structure().why_undefined(item);

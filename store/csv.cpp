@@ -96,9 +96,7 @@ CsvReader::CsvReader(Path path, const std::vector<std::string>& required_columns
     if (!state.file) throw InputError(fmt::format("cannot read {}: {}", state.path.string(), std::strerror(errno)));
     std::vector<std::string> fewest_missing = required_columns;
     for (std::string_view line; state.next_line(line);) {
-        const auto is_named = [text = lower(line)](const std::string& name) {
-            return text.contains(name);
-        };
+        const auto is_named = [text = lower(line)](const std::string& name) { return text.contains(name); };
         if (std::ranges::none_of(required_columns, is_named)) continue;
         for (const char separator : {',', ';', '\t', '|'}) {
             state.parser = std::make_unique<Parser>(separator);
@@ -149,8 +147,7 @@ bool CsvReader::next(std::string* preface) {
 std::string_view CsvReader::operator[](size_t column) const {
     if (column >= state_->parser->size) return {};
     const std::string_view field = trim(state_->parser->fields[column]);
-    const bool escaped =
-        field.size() > 1 && field[0] == '\'' && formula_starts.contains(field[1]);
+    const bool escaped = field.size() > 1 && field[0] == '\'' && formula_starts.contains(field[1]);
     return escaped ? field.substr(1) : field;
 }
 

@@ -44,9 +44,8 @@ ListedTarget read_heading(const std::string& line) {
     };
     const int64_t backend = number_after("backendid:");
     const int64_t target = number_after("targetid:");
-    const auto* known = std::ranges::find_if(opencv_targets, [&](const OpenCvTarget& each) {
-        return each.backend == backend && each.target == target;
-    });
+    const auto* known = std::ranges::find_if(
+        opencv_targets, [&](const OpenCvTarget& each) { return each.backend == backend && each.target == target; });
     return {
         known != opencv_targets.end() ? std::string(known->device) : fmt::format("backend{}-target{}", backend, target),
         {{"backend id", std::to_string(backend)}, {"target id", std::to_string(target)}},
@@ -143,7 +142,7 @@ std::vector<ListedTarget> parse_listing(std::string_view text, std::string_view 
             if (line.contains("backendid:")) {
                 ListedTarget target = read_heading(line);
                 current = std::ranges::find_if(targets,
-                                       [&](const ListedTarget& each) { return each.device == target.device; }) -
+                                               [&](const ListedTarget& each) { return each.device == target.device; }) -
                           targets.begin();
                 if (current == targets.size()) targets.push_back(std::move(target));
             } else if (line.starts_with('[') || line.contains("failreason")) {
@@ -151,8 +150,7 @@ std::vector<ListedTarget> parse_listing(std::string_view text, std::string_view 
                 if (targets.empty()) throw InputError("a failure comes before any 'BackendID: 3, TargetID: 0' heading");
                 read_failure(original.substr(std::min(original.size(), original.find('['))), targets[current]);
             } else if (original.contains("[report](report.md)") &&
-                       (!line.contains("of3,844cases") ||
-                        line.contains("notchecked"))) {
+                       (!line.contains("of3,844cases") || line.contains("notchecked"))) {
                 throw InputError(
                     "this listing is not of the whole grid, so the pairs that it leaves out need not have passed");
             } else if (original.starts_with(pattern_mark) && !original.contains(grid_pattern)) {

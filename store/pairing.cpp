@@ -14,10 +14,7 @@ std::optional<TargetName> partner_of(const TargetName& name, const std::vector<T
         if (other.device != name.device) return 0;
         if (other.engine == name.engine) return other == name ? 4 : other.version == name.version ? 3 : 2;
         // Another engine is meant only if it has no successor of its own.
-        return std::ranges::any_of(newer,
-                           [&](const TargetName& each) { return each.engine == other.engine; })
-                   ? 0
-                   : 1;
+        return std::ranges::any_of(newer, [&](const TargetName& each) { return each.engine == other.engine; }) ? 0 : 1;
     };
     std::vector<TargetName> best;
     for (const TargetName& other : older) {

@@ -35,9 +35,8 @@ constexpr size_t most_listed = 30;
 
 std::string nearest(std::string_view given, const std::vector<std::string>& valid) {
     given = given.substr(0, longest_name);
-    const auto best = std::ranges::min_element(valid, [&](const auto& left, const auto& right) {
-        return distance(given, left) < distance(given, right);
-    });
+    const auto best = std::ranges::min_element(
+        valid, [&](const auto& left, const auto& right) { return distance(given, left) < distance(given, right); });
     return best == valid.end() ? std::string() : *best;
 }
 

@@ -71,8 +71,7 @@ std::vector<std::string_view> lines_of(std::string_view text) {
     text = without_byte_order_mark(text);
     std::vector<std::string_view> lines;
     while (!text.empty()) {
-        const size_t end =
-            std::ranges::find_if(text, [](char c) { return c == '\r' || c == '\n'; }) - text.begin();
+        const size_t end = std::ranges::find_if(text, [](char c) { return c == '\r' || c == '\n'; }) - text.begin();
         lines.push_back(trim(text.substr(0, end)));
         text.remove_prefix(std::min(text.size(), end + (text.substr(end).starts_with("\r\n") ? 2 : 1)));
     }

@@ -100,8 +100,7 @@ void repeat_failures(const Target& target, const BlessOptions& options, const st
 
 /// The installed target, if it is the very build that the results are from.
 EngineAtHand engine_for(const RunRecord& record, const std::vector<Target>& targets, const RunOptions& options) {
-    const auto target =
-        std::ranges::find_if(targets, [&](const Target& each) { return each.name == record.target; });
+    const auto target = std::ranges::find_if(targets, [&](const Target& each) { return each.name == record.target; });
     if (!record.adapter_options.empty() && (target == targets.end() || !target->adapter))
         return {nullptr, {}, "that needs " + one_line(trim(record.adapter_options), 2000)};
     if (target == targets.end()) return {nullptr, {}, "the target is not installed here"};

@@ -30,9 +30,7 @@ bool has_words_of(std::string_view output, std::string_view detail) {
     std::replace_if(
         letters.begin(), letters.end(), [](unsigned char each) { return std::isalpha(each) == 0 && each != '_'; }, ' ');
     const auto words = split(letters, ' ');
-    return std::ranges::all_of(words, [&](std::string_view word) {
-        return word.size() < 4 || output.contains(word);
-    });
+    return std::ranges::all_of(words, [&](std::string_view word) { return word.size() < 4 || output.contains(word); });
 }
 
 /// Whether a program failed with the status that bcast gave, and for its cause.
@@ -111,8 +109,7 @@ struct Confirmer {
     Confirmation by_company(const Result& result) const {
         Batch batch{{}, 0, false, parse_company(result.outcome.company)};
         for (const Order& order : orders_for(batch.company)) {
-            if (!std::ranges::contains(batch.ids, order.id))
-                batch.ids.emplace_back(order.id);
+            if (!std::ranges::contains(batch.ids, order.id)) batch.ids.emplace_back(order.id);
         }
         for (const auto& verdict : BatchJudge(target, {}, false).judge(batch).verdicts) {
             if (verdict && verdict->status == Status::unstable)

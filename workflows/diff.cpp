@@ -86,8 +86,8 @@ DiffReport diff_results(const std::vector<StoredRun>& older, const std::vector<S
     std::vector<TargetName> paired;
     for (const Runs& runs : new_targets) {
         const auto old_name = partner_of(name_of(runs), names_of(old_targets), names_of(new_targets));
-        const auto partner = std::ranges::find_if(old_targets,
-                                          [&](const Runs& each) { return name_of(each) == old_name; });
+        const auto partner =
+            std::ranges::find_if(old_targets, [&](const Runs& each) { return name_of(each) == old_name; });
         if (old_name) paired.push_back(*old_name);
         const RunRecord& record = runs.front()->record;
         if (!old_name || !partner->front()->record.has_results()) {
@@ -105,17 +105,15 @@ DiffReport diff_results(const std::vector<StoredRun>& older, const std::vector<S
         throw InputError("nothing to compare: the two folders have no case on the same device");
     for (const Runs& runs : old_targets) {
         const TargetName& name = name_of(runs);
-        if (!runs.front()->record.has_results() || std::ranges::contains(paired, name))
-            continue;
+        if (!runs.front()->record.has_results() || std::ranges::contains(paired, name)) continue;
         const auto is_alike = [&](const Runs& other) {
             return name_of(other).engine == name.engine && name_of(other).device == name.device;
         };
-        diffs.push_back({name,
-                         {},
-                         {},
-                         std::ranges::any_of(new_targets, is_alike)
-                             ? ""
-                             : "**Broken: the target was not run again.**"});
+        diffs.push_back(
+            {name,
+             {},
+             {},
+             std::ranges::any_of(new_targets, is_alike) ? "" : "**Broken: the target was not run again.**"});
     }
     return diff_report(diffs);
 }

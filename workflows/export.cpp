@@ -21,8 +21,7 @@ constexpr size_t longest_name = 160;
 /// ONNX's runner makes a Python function of each name.
 std::string folder_name(const std::string& id) {
     std::string name = replace_all(replace_all(id, "/", "__"), "-", "_then_");
-    std::replace_if(
-        name.begin(), name.end(), [](char letter) { return std::isalnum(letter) == 0; }, '_');
+    std::replace_if(name.begin(), name.end(), [](char letter) { return std::isalnum(letter) == 0; }, '_');
     return "test_" +
            (name.size() <= longest_name ? name : fmt::format("{:.{}}_{:016x}", name, longest_name, hash_text(id)));
 }

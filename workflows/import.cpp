@@ -28,7 +28,7 @@ std::vector<Import> from_listing(std::string_view text, const Path& file, const 
             imports.emplace_back(Import{{{"opencv", {}, std::string(imported_version), "", listed.device}}, {}});
         import.record.description = listed.description;
         import.record.min_rank = mat_rank;
-        import.record.suites = {{ "grid", "grid" }};
+        import.record.suites = {{"grid", "grid"}};
         for (CaseStream stream(grid); const auto selected = stream.next();) {
             const auto failure = listed.failures.find(selected->id);
             import.results.push_back({selected->id,
@@ -53,7 +53,7 @@ std::vector<Import> from_backend_ops(const Path& file, std::string& message) {
     for (auto& [device, results] : content.devices) {
         Import& import =
             imports.emplace_back(Import{{{"ggml", {}, std::string(imported_version), "", device}}, std::move(results)});
-        import.record.suites = {{ std::string(backend_ops_suite), "" }};
+        import.record.suites = {{std::string(backend_ops_suite), ""}};
     }
     return imports;
 }

@@ -30,9 +30,9 @@ bool is_at(const std::vector<StoredRun>& runs, const Path& out) {
 }
 
 Path default_out(const PublishOptions& options, const RunsByTarget& targets) {
-    const bool in_place = options.folders.size() == 1 &&
-                          std::ranges::all_of(targets,
-                                      [&](const auto& target) { return is_at(target.second, options.folders[0]); });
+    const bool in_place = options.folders.size() == 1 && std::ranges::all_of(targets, [&](const auto& target) {
+                              return is_at(target.second, options.folders[0]);
+                          });
     return in_place ? options.folders[0] : "report";
 }
 

@@ -13,7 +13,7 @@ DefectList stored_defects(RunList runs) {
         // Each shard has its own names for the same defects.
         if (!list || (run->record.shard.count > 1 && runs.size() > 1)) continue;
         std::ranges::copy_if(list->defects, std::back_inserter(all.defects),
-                     [&](const Defect& each) { return all.find(each.id) == nullptr; });
+                             [&](const Defect& each) { return all.find(each.id) == nullptr; });
         all.also_seen.insert(all.also_seen.end(), list->also_seen.begin(), list->also_seen.end());
         all.experiments += list->experiments;
         if (all.limit.empty()) all.limit = list->limit;

@@ -13,9 +13,8 @@ const Op* op_of(const onnx::NodeProto& node) {
         attribute = direction != nullptr && direction->s() == "RIGHT" ? "direction=RIGHT" : "direction=LEFT";
     }
     const auto ops = op_table();
-    const auto found = std::ranges::find_if(ops, [&](const Op& op) {
-        return op.onnx_name == node.op_type() && op.onnx_attribute == attribute;
-    });
+    const auto found = std::ranges::find_if(
+        ops, [&](const Op& op) { return op.onnx_name == node.op_type() && op.onnx_attribute == attribute; });
     return found == ops.end() ? nullptr : &*found;
 }
 
@@ -33,8 +32,7 @@ std::optional<Broadcasting> broadcasting_of(const onnx::NodeProto& node) {
     if (name == "MatMulInteger" || name == "FusedMatMul" || name == "QLinearWhere" || name == "StringConcat")
         return Broadcasting{nullptr, {0, std::min(1, node.input_size() - 1)}};
     const auto* equation = attribute_of(node, "equation");
-    if (name == "Einsum" && node.input_size() > 1 && equation != nullptr &&
-        equation->s().contains("..."))
+    if (name == "Einsum" && node.input_size() > 1 && equation != nullptr && equation->s().contains("..."))
         return Broadcasting{nullptr, {0, 1}};
     const Op* op = is_onnx_domain(node.domain()) ? op_of(node) : nullptr;
     if (op == nullptr) return std::nullopt;

@@ -157,7 +157,7 @@ Names edges_near(const ModelGraph& graph, const Site& site, const Names& stops) 
         const auto can_be_fed = [&](const std::string& name) { return !wanted.contains(name) || graph.is_real(name); };
         if (left < 0 && std::ranges::all_of(node.output(), can_be_fed)) {
             std::ranges::copy_if(node.output(), std::inserter(edges, edges.end()),
-                         [&](const std::string& name) { return wanted.contains(name); });
+                                 [&](const std::string& name) { return wanted.contains(name); });
             continue;
         }
         for (const std::string& name : graph.reads(position))

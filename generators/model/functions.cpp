@@ -198,8 +198,7 @@ onnx::ModelProto with_functions_inlined(const onnx::ModelProto& model) {
     for (const onnx::FunctionProto& function : model.functions()) {
         for (const onnx::OperatorSetIdProto& wanted : function.opset_import()) {
             const auto is_it = [&](const auto& each) { return each.domain() == wanted.domain(); };
-            if (std::ranges::none_of(flat.opset_import(), is_it))
-                *flat.add_opset_import() = wanted;
+            if (std::ranges::none_of(flat.opset_import(), is_it)) *flat.add_opset_import() = wanted;
         }
     }
     return flat;

@@ -116,7 +116,7 @@ private:
     std::vector<Known> outputs_of(const onnx::NodeProto& node, const Inputs& inputs, const Scope& scope) {
         if (auto outputs = infer_other_op(node, inputs)) return std::move(*outputs);
         if (std::ranges::any_of(node.attribute(),
-                        [](const auto& each) { return each.has_g() || each.graphs_size() > 0; }))
+                                [](const auto& each) { return each.has_g() || each.graphs_size() > 0; }))
             return control_flow(node, inputs, scope);
         if (!is_onnx_domain(node.domain())) return {};
         if (node.op_type() == "Constant") return {constant_of(node)};

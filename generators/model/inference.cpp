@@ -34,8 +34,8 @@ void erase_attribute(onnx::NodeProto& node, std::string_view name) {
 bool express_in_known_opset(onnx::NodeProto& node, const Inputs& inputs) {
     const onnx::OpSchema* schema = onnx::OpSchemaRegistry::Schema(node.op_type());
     if (schema == nullptr) {
-        const auto* stand_in = std::ranges::find_if(stand_ins,
-                                            [&](const auto& pair) { return pair.first == node.op_type(); });
+        const auto* stand_in =
+            std::ranges::find_if(stand_ins, [&](const auto& pair) { return pair.first == node.op_type(); });
         if (stand_in == stand_ins.end()) return false;
         node.set_op_type(std::string(stand_in->second));
         node.clear_attribute();
@@ -59,8 +59,7 @@ bool express_in_known_opset(onnx::NodeProto& node, const Inputs& inputs) {
     if (const auto* noop = attribute_of(node, "noop_with_empty_axes"); noop != nullptr && noop->i() == 0)
         erase_attribute(node, "noop_with_empty_axes");
     return node.input_size() <= schema->max_input() &&
-           std::ranges::all_of(node.attribute(),
-                       [&](const auto& each) { return knows(each.name()); });
+           std::ranges::all_of(node.attribute(), [&](const auto& each) { return knows(each.name()); });
 }
 
 void declare(onnx::GraphProto& graph, const std::string& name, const Known& value) {
@@ -82,9 +81,8 @@ std::optional<Shape> checked(Shape shape) {
     } catch (const InputError&) {
         return std::nullopt;
     }
-    return std::ranges::any_of(shape, [](int64_t extent) { return extent < 0; })
-               ? std::nullopt
-               : std::optional(std::move(shape));
+    return std::ranges::any_of(shape, [](int64_t extent) { return extent < 0; }) ? std::nullopt
+                                                                                 : std::optional(std::move(shape));
 }
 
 Known known_from(const onnx::TypeProto::Tensor& type) {
@@ -103,8 +101,7 @@ Known known_from(const onnx::TensorProto& tensor) {
 }
 
 const onnx::AttributeProto* attribute_of(const onnx::NodeProto& node, std::string_view name) {
-    const auto found = std::ranges::find_if(node.attribute(),
-                                    [&](const auto& each) { return each.name() == name; });
+    const auto found = std::ranges::find_if(node.attribute(), [&](const auto& each) { return each.name() == name; });
     return found == node.attribute().end() ? nullptr : &*found;
 }
 

@@ -98,8 +98,7 @@ void fit_structure(Case& item, const onnx::NodeProto& node) {
     }
     for (size_t i = 0; i < item.operands.size(); ++i) {
         Shape& shape = item.operands[i].shape;
-        if (i < 2 && integer_attribute(node, i == 0 ? "transA" : "transB", 0) != 0)
-            std::ranges::reverse(shape);
+        if (i < 2 && integer_attribute(node, i == 0 ? "transA" : "transB", 0) != 0) std::ranges::reverse(shape);
         for (size_t axis = shape.size() - std::min<size_t>(shape.size(), 2); axis < shape.size(); ++axis)
             shape[axis] = std::min(shape[axis], most_rows);
     }

@@ -154,7 +154,7 @@ int64_t referred_bytes(onnx::ModelProto& model) {
 
 ModelFile::ModelFile(const Path& file) : path_(absolute(file)) {
     const Descriptor descriptor(open(file.c_str(), O_RDONLY | O_CLOEXEC));
-    struct stat status {};
+    struct stat status{};
     if (!descriptor || fstat(descriptor.get(), &status) != 0)
         throw InputError(fmt::format("cannot read {}: {}", file.string(), std::strerror(errno)));
     if (!S_ISREG(status.st_mode) || status.st_size == 0)

@@ -319,8 +319,7 @@ std::vector<Plan> plans() {
                 all.push_back({(bits & 1) != 0, (bits & 2) != 0, widening, barrier});
         }
     }
-    std::ranges::stable_sort(all,
-                     [](const Plan& one, const Plan& other) { return one.cost() < other.cost(); });
+    std::ranges::stable_sort(all, [](const Plan& one, const Plan& other) { return one.cost() < other.cost(); });
     return {all.begin() + 1, all.end()};
 }
 
@@ -328,8 +327,7 @@ std::vector<Plan> plans() {
 
 std::vector<Rewrite> rewrites_of(const std::vector<const ModelGraph*>& graphs, size_t listed) {
     const ModelGraph& graph = *graphs.front();
-    const auto site =
-        std::ranges::find_if(graph.sites, [&](const Site& each) { return each.listed == listed; });
+    const auto site = std::ranges::find_if(graph.sites, [&](const Site& each) { return each.listed == listed; });
     // Before opset 7, the nodes of a rewrite would not broadcast.
     if (site == graph.sites.end() || opset_of(graph.model) < 7) return {};
     std::vector<Value> operands;

@@ -160,8 +160,7 @@ size_t byte_offset(const ggml_tensor& tensor, int64_t index) {
 }
 
 Type type_of(const ggml_tensor& tensor) {
-    return std::ranges::find_if(types, [&](const auto& pair) { return pair.second == tensor.type; })
-        ->first;
+    return std::ranges::find_if(types, [&](const auto& pair) { return pair.second == tensor.type; })->first;
 }
 
 }  // namespace bcast::ggml

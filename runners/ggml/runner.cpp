@@ -98,8 +98,7 @@ public:
         run_again(trials);
         for (const ggml_tensor* guard : built.guards) {
             const Tensor band = download(guard, 1);
-            if (std::ranges::count(band.bytes(), poison) != std::ssize(band.bytes()))
-                note_overrun();
+            if (std::ranges::count(band.bytes(), poison) != std::ssize(band.bytes())) note_overrun();
         }
         return {download(built.output, trials.front().graph.output_rank)};
     }

@@ -126,8 +126,8 @@ std::vector<Placement> by_support(const Device& /*device*/, const Evidence& evid
         if (place.empty() || (replaced && native > 0 && native < judged.size())) {
             placements.push_back({false, "", "OpenCV does not say where the node ran", true});
         } else {
-            placements.push_back({native == judged.size() && place.contains("VINO/"), "",
-                                  "OpenCV ran its own CPU code for the node"});
+            placements.push_back(
+                {native == judged.size() && place.contains("VINO/"), "", "OpenCV ran its own CPU code for the node"});
         }
     }
     return placements;

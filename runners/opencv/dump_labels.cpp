@@ -12,9 +12,7 @@ std::vector<DumpedLayer> layers_in_dump(std::string_view dump) {
     for (const std::string_view line : lines_of(dump)) {
         const size_t start = line.find(opening);
         const size_t end = line.rfind("\\n");
-        if (start == std::string_view::npos || end == std::string_view::npos ||
-            !line.contains("fillcolor"))
-            continue;
+        if (start == std::string_view::npos || end == std::string_view::npos || !line.contains("fillcolor")) continue;
         const std::string_view label = line.substr(start + opening.size(), end - start - opening.size());
         DumpedLayer& layer = layers.emplace_back();
         layer.place = label.substr(label.rfind('\\') + 2);

@@ -20,7 +20,7 @@ std::vector<std::string> layers_for(const LaunchesByLayer& launches, const std::
     for (const DumpedLayer& box : dump) {
         if (!is_among(box.names, node)) continue;
         std::ranges::copy_if(box.names, std::back_inserter(layers),
-                     [&](const std::string& name) { return launches.contains(name); });
+                             [&](const std::string& name) { return launches.contains(name); });
     }
     return layers;
 }

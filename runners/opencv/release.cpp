@@ -13,12 +13,12 @@ struct Depth {
     int depth;
 };
 
-constexpr std::array depths {
-    Depth{Type::f32, CV_32F}, Depth{Type::f64, CV_64F}, Depth{Type::f16, CV_16F}, Depth{Type::i8, CV_8S},
-        Depth{Type::u8, CV_8U}, Depth{Type::i16, CV_16S}, Depth{Type::u16, CV_16U}, Depth{Type::i32, CV_32S},
+constexpr std::array depths{
+    Depth{Type::f32, CV_32F},   Depth{Type::f64, CV_64F},      Depth{Type::f16, CV_16F}, Depth{Type::i8, CV_8S},
+    Depth{Type::u8, CV_8U},     Depth{Type::i16, CV_16S},      Depth{Type::u16, CV_16U}, Depth{Type::i32, CV_32S},
 #if CV_VERSION_MAJOR >= 5
-        Depth{Type::bf16, CV_16BF}, Depth{Type::boolean, CV_Bool}, Depth{Type::i64, CV_64S}, Depth{Type::u64, CV_64U},
-        Depth{Type::u32, CV_32U},
+    Depth{Type::bf16, CV_16BF}, Depth{Type::boolean, CV_Bool}, Depth{Type::i64, CV_64S}, Depth{Type::u64, CV_64U},
+    Depth{Type::u32, CV_32U},
 #endif
 };
 
@@ -100,16 +100,14 @@ cv::Mat to_mat(const Tensor& tensor, bool as_row, Tensor& converted) {
         sizes[rank++] = static_cast<int>(extent);
     }
     converted = as_fed(tensor);
-    const auto* depth =
-        std::ranges::find_if(depths, [&](const Depth& each) { return each.type == converted.type; });
+    const auto* depth = std::ranges::find_if(depths, [&](const Depth& each) { return each.type == converted.type; });
     return calling_opencv([&] {
         return cv::Mat(has_real_tensors ? rank : std::max(rank, 2), sizes.data(), depth->depth, converted.data.get());
     });
 }
 
 Tensor to_tensor(const cv::Mat& mat) {
-    const auto* depth =
-        std::ranges::find_if(depths, [&](const Depth& each) { return each.depth == mat.type(); });
+    const auto* depth = std::ranges::find_if(depths, [&](const Depth& each) { return each.depth == mat.type(); });
     if (depth == depths.end())
         throw BadOutput(Status::wrong_type, "the output has Mat type " + cv::typeToString(mat.type()));
     // A Mat that was never given a shape has no elements, unlike a scalar.

@@ -53,8 +53,7 @@ bool read_outcome(const std::vector<std::string_view>& fields, NetRun& run) {
 }  // namespace
 
 bool NetRun::is_finished() const {
-    return failure ||
-           std::ranges::all_of(members, [](const Member& each) { return each.outcome.has_value(); });
+    return failure || std::ranges::all_of(members, [](const Member& each) { return each.outcome.has_value(); });
 }
 
 struct Journal::Pages {

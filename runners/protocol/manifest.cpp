@@ -97,8 +97,8 @@ std::vector<Target> find_targets(const std::vector<Path>& folders) {
             const std::string text = read_text(entry.path() / manifest_file);
             for (const std::string_view line : lines_of(text)) {
                 Target target = parse_target(line, entry.path());
-                const auto twin = std::ranges::find_if(targets,
-                                               [&](const Target& each) { return each.name == target.name; });
+                const auto twin =
+                    std::ranges::find_if(targets, [&](const Target& each) { return each.name == target.name; });
                 if (twin == targets.end()) {
                     targets.push_back(std::move(target));
                 } else if (static_cast<size_t>(twin - targets.begin()) >= from_earlier_folders) {
@@ -108,8 +108,7 @@ std::vector<Target> find_targets(const std::vector<Path>& folders) {
             }
         }
     }
-    std::ranges::sort(targets,
-              [](const Target& left, const Target& right) { return left.name < right.name; });
+    std::ranges::sort(targets, [](const Target& left, const Target& right) { return left.name < right.name; });
     return targets;
 }
 

@@ -151,8 +151,7 @@ void BatchJudge::trace_the_rest(const Observation& seen, const std::vector<Outco
     }
     for (const Sighting& failure : seen.net_failures) {
         const std::vector<size_t>& members = seen.nets[failure.net].cases;
-        const bool all_run_alone =
-            std::ranges::all_of(members, [&](size_t i) { return is_right(own[i].status); });
+        const bool all_run_alone = std::ranges::all_of(members, [&](size_t i) { return is_right(own[i].status); });
         if (may_be_chance(failure.outcome.status) || (failure.outcome.status == Status::runtime_error && all_run_alone))
             tracer().trace_net(failure);
     }

@@ -141,8 +141,7 @@ Outcome WorkerProcess::crash_from(int wait_status) const {
     // Which of these a bad address ends in depends on the heap.
     constexpr std::array heap_words{"malloc", "free()", "corrupt", "munmap_chunk", "realloc()", "stack smashing"};
     const bool of_memory = (signalled && (WTERMSIG(wait_status) == SIGSEGV || WTERMSIG(wait_status) == SIGBUS)) ||
-                           std::ranges::any_of(heap_words,
-                                       [&](const char* word) { return last_words.contains(word); });
+                           std::ranges::any_of(heap_words, [&](const char* word) { return last_words.contains(word); });
     return {Status::crash, last_words.empty() ? detail : detail + ": " + last_words, "",
             of_memory ? make_cause(CauseKind::memory) : ""};
 }

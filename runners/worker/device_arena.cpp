@@ -25,8 +25,7 @@ bool is_poison(std::span<const std::byte> bytes) {
 uint64_t DeviceArena::allocate(size_t size) {
     if (size > SIZE_MAX / 2) return 0;
     const size_t needed = footprint(size);
-    auto slab = std::ranges::find_if(slabs_,
-                             [&](const Slab& each) { return each.capacity - each.used >= needed; });
+    auto slab = std::ranges::find_if(slabs_, [&](const Slab& each) { return each.capacity - each.used >= needed; });
     if (slab == slabs_.end()) {
         const size_t capacity = std::max(needed, slab_bytes);
         const uint64_t base = memory_.allocate(capacity);
@@ -41,9 +40,8 @@ uint64_t DeviceArena::allocate(size_t size) {
 }
 
 bool DeviceArena::release(uint64_t address) {
-    const auto slab = std::ranges::find_if(slabs_, [&](const Slab& each) {
-        return address > each.base && address < each.base + each.used;
-    });
+    const auto slab = std::ranges::find_if(
+        slabs_, [&](const Slab& each) { return address > each.base && address < each.base + each.used; });
     if (slab == slabs_.end()) return false;
     // A large block goes back at once, since the engine may need its room.
     if (--slab->live == 0 && slab->capacity > slab_bytes) {

@@ -13,7 +13,7 @@ namespace bcast {
 uint64_t fingerprint_of_loaded_code() {
     uint64_t fingerprint = 0;
     const auto add = [](dl_phdr_info* library, size_t /*size*/, void* into) {
-        struct stat file {};
+        struct stat file{};
         const char* path = library->dlpi_name[0] == '\0' ? "/proc/self/exe" : library->dlpi_name;
         if (stat(path, &file) == 0)
             *static_cast<uint64_t*>(into) += mix(mix(file.st_size, file.st_mtim.tv_sec), file.st_mtim.tv_nsec);

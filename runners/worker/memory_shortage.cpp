@@ -31,9 +31,7 @@ bool can_reserve(size_t bytes, int times) {
 bool is_shortage_of_memory(std::string_view refusal, const Case& item, std::optional<int64_t> free_device_bytes) {
     const std::string said = lower(refusal);
     const auto is_said = [&](const char* words) { return said.contains(words); };
-    if (total_bytes(item) < large_bytes ||
-        std::ranges::none_of(allocation_failures, is_said))
-        return false;
+    if (total_bytes(item) < large_bytes || std::ranges::none_of(allocation_failures, is_said)) return false;
     const int64_t width = info(item.type()).bytes;
     const int64_t elements = total_bytes(item) / width;
     if (free_device_bytes &&

@@ -23,8 +23,7 @@ constexpr size_t audit_period = 32;
 bool may_share(const Engine& engine, const Case& item) {
     if (engine.traits.share < 2 || item.count(Source::input) != item.operands.size()) return false;
     if (!item.op->is_elementwise() || item.has_neighbours()) return false;
-    if (std::ranges::any_of(item.keys,
-                    [](const auto& key) { return key.first != "fill" && key.first != "via"; }))
+    if (std::ranges::any_of(item.keys, [](const auto& key) { return key.first != "fill" && key.first != "via"; }))
         return false;
     const auto shape = item.output_shape();
     return shape && element_count(*shape) > 0 && element_count(*shape) <= largest_shared_elements &&

@@ -33,8 +33,7 @@ std::string order_flaw(const Origin& chain) {
 bool may_divide(const Operand& operand) {
     if (fidelity_of(operand) == Fidelity::exact) return true;
     const Neighbour& last = *info(operand.source).node;
-    return last.fidelity == Fidelity::rounded && !last.may_be_zero &&
-           std::ranges::all_of(operand.earlier, passes_on);
+    return last.fidelity == Fidelity::rounded && !last.may_be_zero && std::ranges::all_of(operand.earlier, passes_on);
 }
 
 }  // namespace

@@ -38,8 +38,8 @@ Tensor second_op(const Trial& trial, const Tensor& result, const Mistakes& mista
 /// The operands as the graph gives them. A neighbour is taken to be right.
 std::vector<Tensor> operands_of(const Trial& trial) {
     const Case& item = *trial.item;
-    const bool computed = std::ranges::any_of(item.operands,
-                                      [](const Operand& each) { return is_neighbour(each.source); });
+    const bool computed =
+        std::ranges::any_of(item.operands, [](const Operand& each) { return is_neighbour(each.source); });
     const bool has_consumer = item.key("after") == "relu" || has_second_op(item);
     if (item.has("chain") || (item.has("after") && (computed || !has_consumer)) || (computed && !trial.expected))
         throw Unsupported("no such neighbour");
@@ -152,9 +152,8 @@ private:
     }
 
     Shape reported_shape() const {
-        const auto largest =
-            std::ranges::max_element(operands_,
-                             [](const Tensor& left, const Tensor& right) { return left.size() < right.size(); });
+        const auto largest = std::ranges::max_element(
+            operands_, [](const Tensor& left, const Tensor& right) { return left.size() < right.size(); });
         if (is(output_like_first)) return aligned_[0];
         if (is(output_like_largest)) return aligned_[largest - operands_.begin()];
         if (is(expand_ignores_data_shape) && op_.form == Form::stretch) return aligned_[1];
@@ -246,8 +245,7 @@ private:
         if (dropped < arguments.size()) arguments.erase(arguments.begin() + static_cast<ptrdiff_t>(dropped));
         if (is(repeated_operand_counted_once) && item_.count(Source::same) > 0) arguments.pop_back();
         if (is(maximum_starts_at_zero) && op_.name == "max") arguments.push_back(0);
-        if (summation_ == Summation::backward_in_type && op_.min_operands() == 1)
-            std::ranges::reverse(arguments);
+        if (summation_ == Summation::backward_in_type && op_.min_operands() == 1) std::ranges::reverse(arguments);
         const bool scaled_first = summation_ == Summation::terms_scaled_first && op_.form == Form::average;
         if (scaled_first) {
             for (Number& term : arguments) term = rounded(type_, term * rounded(type_, 1 / count));

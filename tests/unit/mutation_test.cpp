@@ -58,8 +58,8 @@ TEST(Mutation, StandardCatchesEveryPlantedMistake) {
     LoopEngine sound;
     for (const auto& [mistake, name] : all_mistakes()) {
         LoopEngine engine({mistake});
-        const auto catcher = std::ranges::find_if(cases,
-                                          [&](const SelectedCase* each) { return is_flagged(engine, *each); });
+        const auto catcher =
+            std::ranges::find_if(cases, [&](const SelectedCase* each) { return is_flagged(engine, *each); });
         ASSERT_NE(catcher, cases.end()) << name;
         EXPECT_FALSE(is_flagged(sound, **catcher)) << (*catcher)->id;
         // As a user would meet it: in a worker, in nets that other cases share, and confirmed.

@@ -59,8 +59,7 @@ bool are_unrelated(const MistakeInfo& one, const MistakeInfo& other) {
         if (!may_be_chance(outcome.status)) checks.insert(symptom_of(outcome));
     }
     return 4 * both <= std::min(ones.size(), others.size()) &&
-           std::ranges::none_of(others,
-                        [&](const auto& each) { return checks.contains(symptom_of(each.second)); });
+           std::ranges::none_of(others, [&](const auto& each) { return checks.contains(symptom_of(each.second)); });
 }
 
 std::vector<MistakeInfo> draw(uint64_t seed) {

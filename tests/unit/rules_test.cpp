@@ -64,8 +64,7 @@ TEST(Rules, RoundTripAndSelectWhatTheyMatch) {
         const Rows rows = mixed_table().select(reread);
         for (int check = 0; check < 30; ++check) {
             const auto row = static_cast<Row>(any_below(mixed_table().size()));
-            RC_ASSERT(rule.matches(mixed_table().case_at(row), "") ==
-                      std::ranges::binary_search(rows, row));
+            RC_ASSERT(rule.matches(mixed_table().case_at(row), "") == std::ranges::binary_search(rows, row));
         }
     });
 }

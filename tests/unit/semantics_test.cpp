@@ -162,10 +162,9 @@ TEST_F(Comparison, DecodesMistakes) {
                     "read b[0,0,2], should read b[1,0,2]");
     EXPECT_MENTIONS(outcome_with([](Tensor& out) { std::memset(&out.data[4], static_cast<int>(poison), 4); }).detail,
                     "never written");
-    EXPECT_MENTIONS(outcome_with([&](Tensor& out) {
-                        out = reference({&op_named("sub"), {b_, a_}, Type::f32, out.shape});
-                    }).detail,
-                    "operands swapped");
+    EXPECT_MENTIONS(
+        outcome_with([&](Tensor& out) { out = reference({&op_named("sub"), {b_, a_}, Type::f32, out.shape}); }).detail,
+        "operands swapped");
 }
 
 TEST(OutputLimits, ExcuseNoWrongValue) {

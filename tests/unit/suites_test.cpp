@@ -164,8 +164,7 @@ TEST(Published, MatrixIsInStepWithTheExpectedFiles) {
             const size_t end = matrix.find(link);
             ASSERT_NE(end, std::string::npos) << link << " is not in the published matrix; run scripts/publish";
             const size_t start = matrix.rfind('[', end) + 1;
-            const std::string shown =
-                replace_all(replace_all(matrix.substr(start, end - start), "°", ""), "☑️", "✅");
+            const std::string shown = replace_all(replace_all(matrix.substr(start, end - start), "°", ""), "☑️", "✅");
             EXPECT_EQ(shown, mark_for(counts).symbol) << link << " is out of date; run scripts/publish";
         }
     }

@@ -66,16 +66,14 @@ public:
             for (const auto& graph : *list) all.push_back(graph.get());
         }
         const auto& sites = graphs.front()->sites;
-        const auto site =
-            std::ranges::find_if(sites, [&](const Site& each) { return each.node.output(0) == output; });
+        const auto site = std::ranges::find_if(sites, [&](const Site& each) { return each.node.output(0) == output; });
         if (site == sites.end()) return "";
         for (const Rewrite& rewrite : rewrites_of(all, site->listed)) {
             if (!tried_.insert(output + "\n" + rewrite.words).second) continue;
             onnx::ModelProto changed = flat_;
             apply(rewrite, output, changed);
             const Graphs candidates = graphs_of(changed, extents_);
-            if (!std::ranges::all_of(candidates,
-                             [&](const auto& graph) { return works(*graph, *site, rewrite); }))
+            if (!std::ranges::all_of(candidates, [&](const auto& graph) { return works(*graph, *site, rewrite); }))
                 continue;
             flat_ = std::move(changed);
             return rewrite.words;

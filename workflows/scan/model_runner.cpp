@@ -45,8 +45,7 @@ Ran ModelRunner::whole(const ModelGraph& graph, const Values& values) {
     const auto is_of_other_kind = [&](const std::string& name) {
         return find_onnx_type(graph.known(name).type) == nullptr;
     };
-    if (ran.outcome.status == Status::wrong_type &&
-        std::ranges::any_of(graph.outputs, is_of_other_kind))
+    if (ran.outcome.status == Status::wrong_type && std::ranges::any_of(graph.outputs, is_of_other_kind))
         ran.outcome = {};
     return ran;
 }

@@ -52,8 +52,7 @@ Values NodeJudge::expose() {
         ran = runner_.part(graph_, {wanted.begin(), wanted.end()}, stops_, values_);
     Values outputs;
     for (auto& [name, tensor] : ran.outputs) {
-        if (stops_.empty() && graph_.quantisation(name) == nullptr &&
-            std::ranges::contains(graph_.outputs, name))
+        if (stops_.empty() && graph_.quantisation(name) == nullptr && std::ranges::contains(graph_.outputs, name))
             outputs[name] = tensor;
         const Known& known = graph_.known(name);
         if (known.shape && !has_shape(tensor, *known.shape, reading_.limits)) continue;
@@ -135,7 +134,7 @@ std::optional<Outcome> NodeJudge::verdict(const Site& site) {
     // What is before the node does not run, so it is judged by itself.
     Names operands = stops_;
     std::ranges::copy_if(site.operands, std::inserter(operands, operands.end()),
-                 [&](const std::string& name) { return graph_.is_real(name) && graph_.producer(name) >= 0; });
+                         [&](const std::string& name) { return graph_.is_real(name) && graph_.producer(name) >= 0; });
     return whole_runs_ ? std::nullopt : check(site, operands);
 }
 

@@ -59,8 +59,7 @@ TargetScan scan_target(const ModelToScan& model, const Target& target, const Sca
             const TypeInfo* type = find_onnx_type(graph->known(name).type);
             return type != nullptr && !is_float(type->type) && !model.inputs.contains(name);
         };
-        if (visit.failure)
-            visit.failure->has_seeded_integers = std::ranges::any_of(graph->inputs, is_guessed);
+        if (visit.failure) visit.failure->has_seeded_integers = std::ranges::any_of(graph->inputs, is_guessed);
         if (!scanned.whole) scanned.whole = visit.failure;
         std::vector<const Site*> site_of(graph->nodes.size());
         for (const Site& site : graph->sites) site_of[site.listed] = &site;
@@ -166,8 +165,7 @@ ScannedModel scan(const ModelToScan& model, const std::vector<Target>& targets, 
 }
 
 bool has_parting(const ScannedModel& model) {
-    return std::ranges::any_of(model.partings,
-                       [](const Parting& each) { return !each.may_be_rounding; });
+    return std::ranges::any_of(model.partings, [](const Parting& each) { return !each.may_be_rounding; });
 }
 
 ExitStatus exit_status(const ScannedTarget& target) {

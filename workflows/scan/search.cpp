@@ -16,8 +16,7 @@ int first_bad_node(const ModelGraph& graph, const std::function<bool(const std::
         const auto cannot_be_asked = [&](int position) {
             if (position < 0 || asked.contains(position) || output_of(position).empty()) return true;
             const std::string& name = output_of(position);
-            return !graph.is_real(name) && graph.known(name).shape &&
-                   !std::ranges::contains(graph.outputs, name);
+            return !graph.is_real(name) && graph.known(name).shape && !std::ranges::contains(graph.outputs, name);
         };
         std::vector<int> open = ancestors(graph, ends, {});
         std::erase_if(open,

@@ -13,8 +13,7 @@ bool may_lose_shape(const ModelGraph& graph, const onnx::NodeProto& node) {
     };
     const auto has_shape = [&](const std::string& name) { return name.empty() || graph.known(name).shape; };
     return !is_onnx_domain(node.domain()) || node.op_type() == "Resize" || node.op_type() == "Upsample" ||
-           !std::ranges::all_of(node.input(), is_real_valued) ||
-           std::ranges::all_of(node.input(), has_shape);
+           !std::ranges::all_of(node.input(), is_real_valued) || std::ranges::all_of(node.input(), has_shape);
 }
 
 }  // namespace
@@ -39,8 +38,7 @@ std::unique_ptr<ModelGraph> with_seen_shapes(const ModelGraph& graph, ModelRunne
     if (seen.empty()) return nullptr;
     onnx::ModelProto model = graph.model;
     for (const auto& [name, tensor] : seen) {
-        const bool may_be_vector =
-            tensor.shape.size() == 2 && std::ranges::contains(tensor.shape, 1);
+        const bool may_be_vector = tensor.shape.size() == 2 && std::ranges::contains(tensor.shape, 1);
         if (may_be_vector && runner.reading_for(graph).limits.at_least_2d) continue;
         declare_value(*model.mutable_graph()->add_value_info(), name, info(tensor.type).onnx_code, tensor.shape, true);
     }

@@ -90,8 +90,7 @@ void Visit::find_bad_fusion() {
         const std::vector<int> before = ancestors(graph_, {tensor}, {});
         Names wanted{tensor};
         for (const Site& site : graph_.sites) {
-            if (graph_.is_real(site.result) &&
-                std::ranges::binary_search(before, graph_.producer(site.result)))
+            if (graph_.is_real(site.result) && std::ranges::binary_search(before, graph_.producer(site.result)))
                 wanted.insert(site.result);
         }
         return any_differ(runner_.part(graph_, {tensor}, {}, inputs_).outputs,
