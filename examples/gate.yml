@@ -10,12 +10,13 @@ env:
 jobs:
   base-against-branch:
     runs-on: ubuntu-latest
-    container: debian:13
+    container: gcc:16
     steps:
       - name: Get the tools and bcast
         run: |
           apt-get update
-          apt-get install -y --no-install-recommends build-essential ca-certificates ccache cmake git ninja-build
+          apt-get install -y --no-install-recommends ccache ninja-build pipx
+          PIPX_BIN_DIR=/usr/local/bin pipx install 'cmake>=4.4'
           git clone --depth 1 "$BCAST_REPOSITORY" bcast
       - uses: actions/checkout@v4
         with:

@@ -11,7 +11,7 @@
 namespace bcast {
 namespace {
 
-constexpr size_t cases_shown = 10;
+constexpr size_t cases_a_test = 10;
 
 struct Test {
     uint64_t checked = 0;
@@ -32,7 +32,7 @@ Tests tests_of(const Assessment& assessment) {
         if (!deviation_of({results.status(row), results.kind(row).cause}, assessment.verdict.allowed[row],
                           assessment.verdict.expected_cause(row)))
             continue;
-        if (test->second.deviations++ < cases_shown) test->second.shown.push_back(row);
+        if (test->second.deviations++ < cases_a_test) test->second.shown.push_back(row);
     }
     return tests;
 }

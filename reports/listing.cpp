@@ -22,13 +22,13 @@ std::string line_of(const Case& item, Status status) {
     return line.append(reason_mark).append(info(status).words) += '\n';
 }
 
-struct Entry {
+struct ListedCase {
     uint32_t pattern;
     uint8_t rank;
     bool ranks_differ;
     Row row;
 
-    auto operator<=>(const Entry&) const = default;
+    auto operator<=>(const ListedCase&) const = default;
 };
 
 std::string target_heading(const RunRecord& record) {
@@ -45,7 +45,7 @@ void write_listing(const Path& file, const RunRecord& record, const ResultTable&
     const CaseTable& cases = results.cases();
     Interner patterns;
     HashSet listed;
-    std::vector<Entry> entries;
+    std::vector<ListedCase> entries;
     for (Row row = 0; row < results.size(); ++row) {
         if (results.status(row) >= Status::unsupported) continue;
         const std::string id = cases.id(row);
@@ -67,8 +67,8 @@ void write_listing(const Path& file, const RunRecord& record, const ResultTable&
         out.write(fmt::format(" Not listed and not checked: {}.", counted(results.size() - results.checked(), "case")));
     out.write(fmt::format(" \"Same Shape\" means equal ranks. See the [report](report.md).\n\n## {}\n",
                           target_heading(record)));
-    const Entry* last = nullptr;
-    for (const Entry& entry : entries) {
+    const ListedCase* last = nullptr;
+    for (const ListedCase& entry : entries) {
         const bool new_pattern = last == nullptr || last->pattern != entry.pattern;
         const bool new_rank = new_pattern || last->rank != entry.rank;
         const bool new_block = new_rank || last->ranks_differ != entry.ranks_differ;

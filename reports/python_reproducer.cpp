@@ -9,7 +9,7 @@
 namespace bcast {
 namespace {
 
-constexpr int64_t most_inline = 24;
+constexpr int64_t most_in_script = 24;
 
 std::string dtype_of(Type type) {
     if (type == Type::bf16) return "ml_dtypes.bfloat16";
@@ -17,7 +17,7 @@ std::string dtype_of(Type type) {
     return fmt::format("np.{}{}", is_float(type) ? "float" : has_sign(type) ? "int" : "uint", 8 * info(type).bytes);
 }
 
-std::string literal(const Tensor& tensor, int64_t index) {
+std::string python_literal(const Tensor& tensor, int64_t index) {
     const Number value = tensor.at(index);
     if (!is_float(tensor.type)) return fmt::format("{:.0f}", value);
     if (!std::isfinite(value)) return std::isnan(value) ? "np.nan" : value < 0 ? "-np.inf" : "np.inf";
@@ -28,13 +28,13 @@ std::string literal(const Tensor& tensor, int64_t index) {
 
 std::string array_of(const std::string& name, const Tensor& tensor, Reproducer& result) {
     const std::string shaped = fmt::format("{}).reshape([{}])", dtype_of(tensor.type), fmt::join(tensor.shape, ", "));
-    if (tensor.size() > most_inline) {
+    if (tensor.size() > most_in_script) {
         const std::string file = fmt::format("data/{}_{}.bin", name, result.files.size());
         result.files[file] = tensor;
         return fmt::format("np.fromfile(HERE / \"{}\", {}", file, shaped);
     }
     std::vector<std::string> values;
-    for (int64_t i = 0; i < tensor.size(); ++i) values.push_back(literal(tensor, i));
+    for (int64_t i = 0; i < tensor.size(); ++i) values.push_back(python_literal(tensor, i));
     return fmt::format("np.array([{}], {}", join(values, ", "), shaped);
 }
 

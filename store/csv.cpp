@@ -17,37 +17,6 @@ namespace {
 
 constexpr std::string_view formula_starts = "=+-@'";
 
-struct Parser {
-    explicit Parser(char separator) {
-        csv_init(&state, CSV_STRICT | CSV_STRICT_FINI);
-        csv_set_delim(&state, separator);
-    }
-    Parser(const Parser&) = delete;
-    Parser& operator=(const Parser&) = delete;
-    ~Parser() { csv_free(&state); }
-
-    /// Takes one line. `complete` stays false while a quoted field runs on.
-    bool feed(std::string_view line) {
-        if (complete) size = 0;
-        complete = false;
-        return csv_parse(&state, line.data(), line.size(), on_field, on_row, this) == line.size() &&
-               csv_parse(&state, "\n", 1, on_field, on_row, this) == 1;
-    }
-
-    static void on_field(void* text, size_t length, void* self) {
-        auto& parser = *static_cast<Parser*>(self);
-        if (parser.size == parser.fields.size()) parser.fields.emplace_back();
-        parser.fields[parser.size++].assign(static_cast<const char*>(text), length);
-    }
-
-    static void on_row(int /*terminator*/, void* self) { static_cast<Parser*>(self)->complete = true; }
-
-    csv_parser state{};
-    std::vector<std::string> fields;  ///< The first `size` are this row's. The strings are reused.
-    size_t size = 0;
-    bool complete = true;
-};
-
 /// Text before the first quotation mark of a line, unless that mark opens a later field.
 std::string_view take_preface(std::string_view& line, char separator) {
     const size_t quote = line.find('"');
@@ -65,6 +34,37 @@ std::string csv_field(std::string_view text) {
     csv_write(field.data(), field.size(), plain.data(), plain.size());
     return field;
 }
+
+struct CsvParser {
+    explicit CsvParser(char separator) {
+        csv_init(&state, CSV_STRICT | CSV_STRICT_FINI);
+        csv_set_delim(&state, separator);
+    }
+    CsvParser(const CsvParser&) = delete;
+    CsvParser& operator=(const CsvParser&) = delete;
+    ~CsvParser() { csv_free(&state); }
+
+    /// Takes one line. `complete` stays false while a quoted field runs on.
+    bool feed(std::string_view line) {
+        if (complete) size = 0;
+        complete = false;
+        return csv_parse(&state, line.data(), line.size(), on_field, on_row, this) == line.size() &&
+               csv_parse(&state, "\n", 1, on_field, on_row, this) == 1;
+    }
+
+    static void on_field(void* text, size_t length, void* self) {
+        auto& parser = *static_cast<CsvParser*>(self);
+        if (parser.size == parser.fields.size()) parser.fields.emplace_back();
+        parser.fields[parser.size++].assign(static_cast<const char*>(text), length);
+    }
+
+    static void on_row(int /*terminator*/, void* self) { static_cast<CsvParser*>(self)->complete = true; }
+
+    csv_parser state{};
+    std::vector<std::string> fields;  ///< The first `size` are this row's. The strings are reused.
+    size_t size = 0;
+    bool complete = true;
+};
 
 struct CsvReader::State {
     bool next_line(std::string_view& line) {
@@ -84,7 +84,7 @@ struct CsvReader::State {
     std::string chunk;
     std::string_view rest;
     size_t line_number = 0;
-    std::unique_ptr<Parser> parser;
+    std::unique_ptr<CsvParser> parser;
     std::vector<std::string> header;
     char separator = ',';
 };
@@ -99,7 +99,7 @@ CsvReader::CsvReader(Path path, const std::vector<std::string>& required_columns
         const auto is_named = [text = lower(line)](const std::string& name) { return text.contains(name); };
         if (std::ranges::none_of(required_columns, is_named)) continue;
         for (const char separator : {',', ';', '\t', '|'}) {
-            state.parser = std::make_unique<Parser>(separator);
+            state.parser = std::make_unique<CsvParser>(separator);
             if (!state.parser->feed(line) || !state.parser->complete) continue;
             state.separator = separator;
             state.header.clear();
@@ -124,7 +124,7 @@ size_t CsvReader::column(std::string_view name) const {
 }
 
 bool CsvReader::next(std::string* preface) {
-    Parser& parser = *state_->parser;
+    CsvParser& parser = *state_->parser;
     for (std::string_view line; state_->next_line(line);) {
         if (parser.complete && trim(line).empty()) continue;
         if (preface != nullptr && parser.complete) *preface = take_preface(line, state_->separator);

@@ -15,6 +15,7 @@ target_compile_definitions(unit-tests PRIVATE BCAST_SUITES="${PROJECT_SOURCE_DIR
     BCAST_FAULTY_WORKER="$<TARGET_FILE:faulty-worker>")
 add_dependencies(unit-tests faulty-worker)
 target_compile_options(unit-tests PRIVATE -O1)
+set_target_properties(unit-tests PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 0)
 gtest_discover_tests(unit-tests DISCOVERY_MODE PRE_TEST PROPERTIES LABELS unit)
 
 foreach(parser case_id rule expected listing backend_ops)

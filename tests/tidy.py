@@ -12,32 +12,31 @@ from pathlib import Path
 ROOT = Path(__file__).resolve().parent.parent
 
 
-def flags_by_source(build: Path) -> dict[Path, tuple[str, ...]]:
-    found: dict[Path, tuple[str, ...]] = {}
+def units_in(build: Path) -> list[tuple[Path, list[str]]]:
+    found: dict[frozenset[Path], tuple[Path, list[str]]] = {}
     for entry in json.loads((build / "compile_commands.json").read_text()):
         words = shlex.split(entry["command"])
-        flags = tuple(
+        flags = [
             word
             for before, word in zip(["", *words], words, strict=False)
             if word.startswith(("-I", "-D", "-std", "-isystem")) or before == "-isystem"
-        )
+        ]
         source = Path(entry["file"])
         parts = re.findall(r'#include "(.*)"', source.read_text()) if "Unity" in source.parts else [source]
-        for part in parts:
-            found.setdefault(Path(part).resolve(), flags)
-    return found
+        found.setdefault(frozenset(Path(part).resolve() for part in parts), (source, flags))
+    return list(found.values())
 
 
-def check(unit: tuple[tuple[str, ...], Path]) -> bool:
-    flags, source = unit
-    command = ["clang-tidy-22", "--quiet", f"--header-filter=^{re.escape(str(ROOT))}/", str(source), "--", *flags]
-    result = subprocess.run(command, capture_output=True, text=True, check=False)
+def check(unit: tuple[Path, list[str]]) -> bool:
+    source, flags = unit
+    options = ["--quiet", f"--config-file={ROOT / '.clang-tidy'}", f"--header-filter=^{re.escape(str(ROOT))}/"]
+    result = subprocess.run(["clang-tidy-22", *options, source, "--", *flags], capture_output=True, text=True)
     print(result.stdout, end="")
     return result.returncode == 0
 
 
 def main() -> None:
-    units = [(flags, source) for source, flags in flags_by_source(Path(sys.argv[1])).items()]
+    units = units_in(Path(sys.argv[1]))
     with ThreadPoolExecutor(os.cpu_count()) as pool:
         sys.exit(0 if all(list(pool.map(check, units))) else 1)
 

@@ -17,8 +17,6 @@
 namespace bcast {
 namespace {
 
-using Verdict = Confirmation::Verdict;
-
 constexpr double longest_run_seconds = 600;
 constexpr double longest_hang_seconds = 30;
 constexpr int timed_out = 124;
@@ -77,7 +75,7 @@ struct Confirmer {
 
     Confirmation by_reproducer(const Result& result) const {
         const std::string replay = replay_command(target);
-        if (replay.empty()) return {Verdict::unconfirmed, result, "this runner has no replay program"};
+        if (replay.empty()) return {Confirmation::Verdict::unconfirmed, result, "this runner has no replay program"};
         const ScratchFolder folder;
         const Outcome& outcome = result.outcome;
         const Staging staging(result.id, outcome, target.min_rank, description);
@@ -91,19 +89,19 @@ struct Confirmer {
         };
         const double wanted = outcome.status == Status::timeout ? longest_hang_seconds : longest_run_seconds;
         const ShellResult run = run_under("", std::min(wanted, seconds_until(deadline)));
-        if (run.status == timed_out && seconds_until(deadline) <= 0) return {Verdict::not_tried, result};
+        if (run.status == timed_out && seconds_until(deadline) <= 0) return {Confirmation::Verdict::not_tried, result};
         const auto lines = lines_of(trim(run.output));
         const std::optional<Outcome> judged = judge_replay(folder.path(), staging);
         const std::string last_words =
             judged          ? one_line(fmt::format("{} {}", info(judged->status).name, judged->detail), 120)
             : lines.empty() ? ""
                             : one_line(lines.back(), 120);
-        if (shows(outcome, run, judged)) return {Verdict::confirmed, result, last_words};
+        if (shows(outcome, run, judged)) return {Confirmation::Verdict::confirmed, result, last_words};
         // Python itself does not pass a memory checker.
         if (!target.adapter && is_of_memory(outcome) &&
             run_under(memory_checker(), seconds_until(deadline)).status == memory_error)
-            return {Verdict::confirmed, result, "a memory checker finds an error"};
-        return {Verdict::unconfirmed, result, last_words};
+            return {Confirmation::Verdict::confirmed, result, "a memory checker finds an error"};
+        return {Confirmation::Verdict::unconfirmed, result, last_words};
     }
 
     Confirmation by_company(const Result& result) const {
@@ -113,9 +111,9 @@ struct Confirmer {
         }
         for (const auto& verdict : BatchJudge(target, {}, false).judge(batch).verdicts) {
             if (verdict && verdict->status == Status::unstable)
-                return {Verdict::repeated, result, one_line(verdict->detail, 120)};
+                return {Confirmation::Verdict::repeated, result, one_line(verdict->detail, 120)};
         }
-        return {Verdict::unconfirmed, result, "its company did not bring it about again"};
+        return {Confirmation::Verdict::unconfirmed, result, "its company did not bring it about again"};
     }
 };
 

@@ -8,12 +8,12 @@ namespace bcast {
 namespace {
 
 /// Also the alignment that cudaMalloc promises.
-constexpr size_t band = 256;
+constexpr size_t device_band = 256;
 constexpr size_t slab_bytes = 4 << 20;
 
 /// A block's data with a band on each side. The upper one begins at the very next byte.
 size_t footprint(size_t size) {
-    return (size + band - 1) / band * band + 2 * band;
+    return (size + device_band - 1) / device_band * device_band + 2 * device_band;
 }
 
 bool is_poison(std::span<const std::byte> bytes) {
@@ -33,7 +33,7 @@ uint64_t DeviceArena::allocate(size_t size) {
         memory_.fill(base, capacity, poison);
         slab = slabs_.insert(slabs_.end(), {base, capacity});
     }
-    const Block& block = slab->unchecked.emplace_back(Block{slab->used + band, size});
+    const Block& block = slab->unchecked.emplace_back(Block{slab->used + device_band, size});
     slab->used += needed;
     ++slab->live;
     return slab->base + block.offset;
@@ -54,7 +54,7 @@ bool DeviceArena::release(uint64_t address) {
 
 void DeviceArena::check_bands(Slab& slab) {
     if (slab.unchecked.empty()) return;
-    const size_t first = slab.unchecked.front().offset - band;
+    const size_t first = slab.unchecked.front().offset - device_band;
     const bool in_one_copy = slab.capacity == slab_bytes;
     std::vector<std::byte> copy(in_one_copy ? slab.used - first : 0);
     // A device that has failed says nothing of the bands, and its failure is reported by itself.
@@ -65,7 +65,8 @@ void DeviceArena::check_bands(Slab& slab) {
         return !memory_.read(slab.base + offset, copy) || is_poison(copy);
     };
     for (const auto& [offset, size] : slab.unchecked) {
-        if (readable && !(is_intact(offset - band, band) && is_intact(offset + size, footprint(size) - band - size)))
+        if (readable && !(is_intact(offset - device_band, device_band) &&
+                          is_intact(offset + size, footprint(size) - device_band - size)))
             note_overrun();
     }
     slab.unchecked.clear();

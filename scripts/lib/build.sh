@@ -53,7 +53,8 @@ build_for_development() {
     local names workers preset=develop
     install_build_packages
     install_packages ccache libbenchmark-dev librapidcheck-dev
-    export CMAKE_CXX_COMPILER_LAUNCHER=ccache
+    # With paths relative to the build folder, the tests' own builds find these objects.
+    export CMAKE_CXX_COMPILER_LAUNCHER=ccache CCACHE_BASEDIR=$build
     names=$(OpenCV_DIR="" register_default_engines) || exit
     mapfile -t workers <<<"$names"
     register_test_engines

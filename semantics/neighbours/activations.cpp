@@ -64,7 +64,7 @@ Tensor add_average_pool(const Site& site) {
                     [&](int64_t i) { return (site.input.at(2 * i) + site.input.at(2 * i + 1)) / 2; });
 }
 
-constexpr std::array<Neighbour, 4> neighbours{{
+constexpr std::array<Neighbour, 4> activations_table{{
     {.name = "relu",
      .words = "Relu",
      .fidelity = Fidelity::lossy,
@@ -91,7 +91,7 @@ constexpr std::array<Neighbour, 4> neighbours{{
 }  // namespace
 
 std::span<const Neighbour> activation_neighbours() {
-    return neighbours;
+    return activations_table;
 }
 
 }  // namespace bcast

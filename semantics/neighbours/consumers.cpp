@@ -16,7 +16,7 @@ Lanes rows_of(const Tensor& tensor) {
     return {tensor.shape, tensor.shape.size() - 1, tensor.shape.size()};
 }
 
-Computation add_relu(const Aftermath& at) {
+Computation add_relu_after(const Aftermath& at) {
     at.graph.node({node_name, "Relu", {at.from}});
     return {&op_named("max"), {at.result, scalar_of(at.result.type, 0)}, at.result.type, at.result.shape};
 }
@@ -82,7 +82,7 @@ Computation add_mean(const Aftermath& at) {
     add_reduction(at.graph, node_name, "ReduceMean", at.from, {-1});
     const std::vector<Number> means = means_of(at.result, rows_of(at.result));
     Shape shape = at.result.shape;
-    shape.back() = 1;
+    shape.at(shape.size() - 1) = 1;
     return copy_of(tabulate(at.result.type, shape, [&](int64_t i) { return means[i]; }));
 }
 
@@ -108,7 +108,7 @@ Computation add_layer_norm(const Aftermath& at) {
 
 // clang-format off
 constexpr std::array<Consumer, 15> consumers{{
-    {"relu", "Relu follows", Rounding::none, 0, add_relu, false, true},
+    {"relu", "Relu follows", Rounding::none, 0, add_relu_after, false, true},
     {"concat", "Concat follows", Rounding::none, 1, add_concat, true, true},
     {"add", "Add follows", Rounding::adds, 0, [](const Aftermath& at) { return add_with_constant(at, "add", bias_shape(at)); }, false, true},
     {"mul", "Mul follows", Rounding::scales, 0, [](const Aftermath& at) { return add_with_constant(at, "mul", bias_shape(at)); }, false, true},

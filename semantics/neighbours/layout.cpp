@@ -133,7 +133,7 @@ Tensor leading(const Tensor& wanted) {
     return reshaped(wanted, *InputShape(wanted.shape));
 }
 
-constexpr std::array<Neighbour, 6> neighbours{{
+constexpr std::array<Neighbour, 6> layout_table{{
     {"transpose", "Transpose", 2, Fidelity::exact, untransposed, add_transpose, channels_last, true},
     {"slice", "Slice", 1, Fidelity::exact, unsliced, add_slice, unsliced_shape, true},
     {"reshape", "Reshape", 1, Fidelity::exact, leading<flat_shape>, add_reshape, flat_shape, true},
@@ -157,7 +157,7 @@ constexpr std::array<Neighbour, 6> neighbours{{
 }  // namespace
 
 std::span<const Neighbour> layout_neighbours() {
-    return neighbours;
+    return layout_table;
 }
 
 }  // namespace bcast

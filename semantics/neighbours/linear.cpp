@@ -87,7 +87,7 @@ Tensor add_batchnorm(const Site& site) {
     return of_batchnorm.forward(site.input);
 }
 
-constexpr std::array<Neighbour, 3> neighbours{{
+constexpr std::array<Neighbour, 3> linear_table{{
     {.name = "conv",
      .words = "Conv",
      .min_rank = 3,
@@ -109,7 +109,7 @@ constexpr std::array<Neighbour, 3> neighbours{{
 }  // namespace
 
 std::span<const Neighbour> linear_neighbours() {
-    return neighbours;
+    return linear_table;
 }
 
 }  // namespace bcast

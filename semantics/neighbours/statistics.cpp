@@ -80,7 +80,7 @@ constexpr Neighbour norm(std::string_view name, std::string_view words) {
             .may_be_zero = true};
 }
 
-constexpr std::array<Neighbour, 8> neighbours{{
+constexpr std::array<Neighbour, 8> statistics_table{{
     norm<Along::innermost, true>("layernorm", "layer normalisation"),
     {.name = "mean",
      .words = "ReduceMean",
@@ -99,7 +99,7 @@ constexpr std::array<Neighbour, 8> neighbours{{
 }  // namespace
 
 std::span<const Neighbour> statistic_neighbours() {
-    return neighbours;
+    return statistics_table;
 }
 
 std::string add_reduction(Graph& graph, std::string name, std::string_view op, const std::string& from,

@@ -32,6 +32,7 @@ class Reader:
         cache = os.environ.get("XDG_CACHE_HOME", Path.home() / ".cache")
         self.env = {**os.environ, "HOME": self.home, "XDG_CACHE_HOME": cache, "BCAST_BUILD": self.home / "build"}
         self.env["CCACHE_DIR"] = shell("ccache", "--get-config", "cache_dir").strip()
+        self.env["CCACHE_BASEDIR"] = self.home / "build"
         self.env.pop("OpenCV_DIR", None)
         settings = ["BCAST_WARNINGS_AS_ERRORS=ON", "CMAKE_CXX_COMPILER_LAUNCHER=ccache", "BCAST_SUITES=grid-onnx"]
         settings.append(f"BCAST_SLOW_SUITES={self.home / 'few.toml'}")

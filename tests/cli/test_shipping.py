@@ -20,8 +20,9 @@ def prefix(tmp_path):
 
 
 def build_and_test(example, folder, *options):
-    shell("cmake", "-G", "Ninja", "-S", ROOT / "examples" / example, "-B", folder, *options)
-    shell("cmake", "--build", folder, "--parallel", 2)
+    # Make compiles a fetched project from within its own folder, so that ccache sees the main build's paths.
+    shell("cmake", "-G", "Unix Makefiles", "-S", ROOT / "examples" / example, "-B", folder, *options)
+    shell("env", f"CCACHE_BASEDIR={folder}", "cmake", "--build", folder, "--parallel", 2)
     return shell(
         "ctest", "--test-dir", folder, "-L", "broadcast", "--output-on-failure", "--no-tests=error", "-E", "openvino/"
     )
