@@ -52,7 +52,8 @@ function(bcast_library name)
     add_library(bcast::${name} ALIAS bcast_${name})
     set_target_properties(bcast_${name} PROPERTIES EXPORT_NAME ${name})
     target_compile_features(bcast_${name} PUBLIC cxx_std_23)
-    target_include_directories(bcast_${name} PUBLIC "$<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}>" $<INSTALL_INTERFACE:include/bcast>)
+    # Without the dot, ccache 4.7 takes this for a path inside the build folder, and no other build finds the objects.
+    target_include_directories(bcast_${name} PUBLIC "$<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/.>" $<INSTALL_INTERFACE:include/bcast>)
 endfunction()
 
 bcast_library(semantics support semantics semantics/ops semantics/neighbours)
