@@ -14,7 +14,9 @@ public:
                    {"folder", "DIR", &folder_, "A folder of results", true},
                    expected_.option(),
                    {"--repeat", "N", &repeats_,
-                    "Run wrong answers, crashes and refusals again so often, to find unstable cases (default: 2)"}} +
+                    "Run wrong answers, crashes and refusals again so often, to find unstable cases (default: 2)"},
+                   {"--widen", "", &widens_,
+                    "Allow what was recorded too, as for results from another kind of processor"}} +
                execution_.options();
     }
 
@@ -22,8 +24,9 @@ public:
 
     ExitStatus run(const Context& context) override {
         const Path expected = expected_.folder.empty() ? context.installation.expected() : Path(expected_.folder);
-        fmt::print("{}", bless(folder_, {expected, static_cast<int>(repeats_), execution_.run_options(context)},
-                               context.installation));
+        fmt::print("{}",
+                   bless(folder_, {expected, static_cast<int>(repeats_), execution_.run_options(context), widens_},
+                         context.installation));
         return ExitStatus::as_expected;
     }
 
@@ -32,6 +35,7 @@ private:
     ExpectedOption expected_;
     ExecutionOptions execution_;
     unsigned repeats_ = 2;
+    bool widens_ = false;
 };
 
 }  // namespace

@@ -106,15 +106,17 @@ private:
         const Expectation* line = seen_.verdict.lines[row];
         const StatusSet allowed = seen_.verdict.allowed[row];
         // A few runs cannot show that an unstable case has settled.
-        Recorded now{
-            static_cast<StatusSet>(std::has_single_bit(allowed) ? seen_.seen[row] : seen_.seen[row] | allowed)};
+        const bool keeps = !std::has_single_bit(allowed) || (seen_.widens && before != nullptr);
+        Recorded now{static_cast<StatusSet>(keeps ? seen_.seen[row] | allowed : seen_.seen[row])};
         if (const DefectNumber number = seen_.explanation.defect_of[row]; number != no_defect)
             now.defect = seen_.explanation.list.defects[number].id;
         if (std::has_single_bit(now.statuses)) {
             const bool is_as_before = before != nullptr && before->statuses == now.statuses;
             // Results of bcast 0.1 have no causes, and a cause that once varied may do so again.
             now.cause = is_as_before && (kind.cause.empty() || before->varies()) ? before->cause : kind.cause;
-            if (of_varying_cause_.contains(seen_.explanation.defect_of[row])) now.cause = any_cause;
+            const bool has_other_cause =
+                keeps && deviation_of({kind.status, kind.cause}, allowed, seen_.verdict.expected_cause(row));
+            if (has_other_cause || of_varying_cause_.contains(seen_.explanation.defect_of[row])) now.cause = any_cause;
             if (!cause_matters(kind.status)) now.cause.clear();
         } else if (before != nullptr && !before->defect.empty()) {
             now.defect = before->defect;

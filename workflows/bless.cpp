@@ -41,6 +41,7 @@ struct Observations {
     std::optional<RowIndex> index;
     std::vector<StatusSet> seen;  ///< Kept at the row that `index` gives for a case.
     std::set<Row> of_varying_cause = {};
+    int repetitions = 0;
 
     const RunRecord& record() const { return runs.front()->record; }
 
@@ -62,7 +63,7 @@ struct Observations {
 };
 
 template <class Test>
-void repeat_cases(const Target& target, const RunOptions& options, int times, Observations& observed, Test is_wanted) {
+void repeat_cases(const Target& target, RunOptions options, int times, Observations& observed, Test is_wanted) {
     std::vector<Case> cases;
     for (Row row = 0; row < observed.results.size(); ++row) {
         if (is_wanted(row) && why_undefined(observed.results.cases().case_at(row)).empty())
@@ -71,7 +72,8 @@ void repeat_cases(const Target& target, const RunOptions& options, int times, Ob
     if (cases.empty()) return;
     const Selection selection{{loose_suite(std::move(cases))}};
     for (int time = 0; time < times; ++time) {
-        // A new worker each time, whose memory is laid out anew.
+        // Another compiler, or a longer path, would move the heap as much.
+        options.worker.heap_variant = ++observed.repetitions;
         Supervisor supervisor(target, options);
         if (!supervisor.run(selection, [&](const Result& result) {
                 observed.add(result.id, result.outcome.status, cause_key(result.outcome.cause));
@@ -179,9 +181,9 @@ Blessing bless_target(Observations& observed, const BlessOptions& options, const
 
     const Path file = options.expected / expected_file_of(target);
     const Path record_file = file_behind(file).replace_extension(".cases.gz");
-    const Blessed result =
-        blessed(baseline, {results, verdict, explanation, std::move(seen), observed.of_varying_cause, whole},
-                record_file.filename().string());
+    const Blessed result = blessed(
+        baseline, {results, verdict, explanation, std::move(seen), observed.of_varying_cause, whole, options.widens},
+        record_file.filename().string());
     const Changes changes = changes_in(results, baseline, verdict, explanation);
     Blessing blessing{file, to_text(result.expected), record_file, result.record, ""};
     const bool unchanged = !baseline.borrowed && blessing.text == to_text(baseline.expected) &&

@@ -51,15 +51,24 @@ std::vector<char*> pointers_to(std::vector<std::string>& texts) {
     return pointers;
 }
 
-std::vector<std::string> worker_environment() {
+std::string allocator_settings(int heap_variant) {
+    // Building a net is mostly small allocations, far more of each size than glibc caches by default.
+    if (heap_variant == 0) return "glibc.malloc.tcache_count=4000";
+    constexpr std::array cached{7, 0, 1, 4000, 2};
+    constexpr std::array fills{0, 0, 255, 0, 85, 254, 0};
+    return fmt::format("glibc.malloc.tcache_count={}:glibc.malloc.perturb={}:glibc.malloc.mxfast={}",
+                       cached[(heap_variant - 1) % cached.size()], fills[heap_variant % fills.size()],
+                       heap_variant % 3 == 0 ? 0 : 128);
+}
+
+std::vector<std::string> worker_environment(int heap_variant) {
     // OpenBLAS starts its threads when it is loaded, and threads do not survive a fork.
     std::vector<std::string> variables{"OPENBLAS_NUM_THREADS=1"};
     for (char** variable = environ; *variable != nullptr; ++variable) variables.emplace_back(*variable);
     // Idle threads must not spin on a core that another worker needs.
     if (std::getenv("OMP_WAIT_POLICY") == nullptr) variables.emplace_back("OMP_WAIT_POLICY=passive");
-    // Building a net is mostly small allocations, far more of each size than glibc caches by default.
     if (std::getenv("GLIBC_TUNABLES") == nullptr)
-        variables.emplace_back("GLIBC_TUNABLES=glibc.malloc.tcache_count=4000");
+        variables.push_back("GLIBC_TUNABLES=" + allocator_settings(heap_variant));
     return variables;
 }
 
@@ -102,7 +111,7 @@ void WorkerProcess::start() {
     std::vector<std::string> command = options_.wrap;
     for (const std::string& word : target_.command()) command.push_back(word);
     command.insert(command.end(), {"--device", target_.name.device});
-    std::vector<std::string> environment = worker_environment();
+    std::vector<std::string> environment = worker_environment(options_.heap_variant);
     for (const std::string& variable : target_.environment()) environment.push_back(variable);
     if (!options_.wrap.empty()) environment.push_back(std::string(wrapped_variable) + "=1");
     const int error = posix_spawnp(&pid_, command[0].c_str(), &actions, &attributes, pointers_to(command).data(),

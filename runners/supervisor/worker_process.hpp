@@ -13,6 +13,8 @@ struct WorkerOptions {
     Seconds time_limit{10};         ///< For one small case.
     std::vector<std::string> wrap;  ///< A command to run workers under. Their output is then shown.
     const std::atomic<bool>* interrupted = nullptr;
+    /// Each number but 0 lays the heap out and fills it in another way, which only a fault of memory can notice.
+    int heap_variant = 0;
 };
 
 /// The user asked to stop.

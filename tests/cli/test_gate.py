@@ -360,3 +360,22 @@ def test_bless_writes_through_a_link(bcast, link):
     assert "status: runtime-error" in kept.read_text()
     bcast.fake("--case", CASE, faults="refuse@3x1")
     assert kept.stat().st_mode & 0o777 == 0o640
+
+
+def test_a_widened_record_allows_the_outcomes_of_both_machines_and_no_other(bcast):
+    one, other = "wrong@sub/f32/3x3/3$ refuse@add/f32/3x3/3$", "wrong@mul/f32/3x3/3$ refuse@add/f32/3x3/3$"
+    cases = [word for op in ["add", "sub", "mul", "div"] for word in ["--case", f"{op}/f32/3x3/3"]]
+    bcast.fake(*cases, faults=one, status=1)
+    bcast.bless(faults=one)
+    bcast.fake(*cases, faults=other, MESSAGE="another message", status=1)
+    bcast("bless", "out", "--expected", "expected", "--widen", faults=other, MESSAGE="another message")
+    bcast.fake(*cases, faults=one)
+    bcast.fake(*cases, faults=other, MESSAGE="another message")
+    bcast.fake(*cases, faults=f"{one} wrong@div/f32/3x3/3$", status=1)
+    bcast.fake(*cases, faults="wrong@add/f32/3x3/3$", status=1)
+
+
+def test_bless_finds_that_an_outcome_rests_on_the_layout_of_the_heap(bcast):
+    target = bcast.need("opencv-5.0.0/cpu-classic")
+    bcast.fake("--case", "sum/f32/5x16/1x1/1x1/5x16", target=target, status=1)
+    assert "Unstable: 1 case had more than one outcome" in bcast.bless()
