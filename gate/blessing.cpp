@@ -69,7 +69,7 @@ private:
 
     void take(Defect defect) {
         Entry* entry = entry_of(defect.id);
-        if (entry != nullptr && !defect.found_now) return;
+        if (entry != nullptr && (!defect.found_now || seen_.widens)) return;
         defect.cases = 0;
         defect.found_now = defect.revised = false;
         const Defect former = std::exchange(generated_[defect.id], defect);
@@ -125,6 +125,7 @@ private:
             if (line == nullptr || std::has_single_bit(line->statuses)) return;
             now.defect = defect_for_line(*line, row);
         }
+        if (seen_.widens && before != nullptr && !before->defect.empty()) now.defect = before->defect;
         result_.newly_recorded += before == nullptr && fresh_ids_.insert(hash_text(id)) ? 1 : 0;
         record_.set(id, now);
         if (line != nullptr && !now.defect.empty()) ++heirs_[line][now.defect];

@@ -13,7 +13,7 @@ struct ToRecord {
     std::vector<StatusSet> seen;
     std::set<Row> of_varying_cause;
     std::vector<std::string> whole_suites;  ///< Those that ran from end to end.
-    bool widens = false;                    ///< What was recorded of a case stays allowed.
+    bool widens = false;                    ///< Entries, and what was recorded of each case, stay and are added to.
 };
 
 /// An expected file and its record, to be written.

@@ -368,7 +368,10 @@ def test_a_widened_record_allows_the_outcomes_of_both_machines_and_no_other(bcas
     bcast.fake(*cases, faults=one, status=1)
     bcast.bless(faults=one)
     bcast.fake(*cases, faults=other, MESSAGE="another message", status=1)
+    file = bcast.folder / f"expected/{FAKE}.txt"
+    before = file.read_text().splitlines()
     bcast("bless", "out", "--expected", "expected", "--widen", faults=other, MESSAGE="another message")
+    assert set(before) < set(file.read_text().splitlines())
     bcast.fake(*cases, faults=one)
     bcast.fake(*cases, faults=other, MESSAGE="another message")
     bcast.fake(*cases, faults=f"{one} wrong@div/f32/3x3/3$", status=1)
