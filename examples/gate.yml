@@ -18,7 +18,7 @@ jobs:
           apt-get install -y --no-install-recommends ccache ninja-build pipx
           PIPX_BIN_DIR=/usr/local/bin pipx install 'cmake>=4.4'
           git clone --depth 1 "$BCAST_REPOSITORY" bcast
-      - uses: actions/checkout@v4
+      - uses: actions/checkout@v6
         with:
           path: branch
           fetch-depth: 2
@@ -35,7 +35,7 @@ jobs:
           done
       - name: Compare the branch with its base
         run: bcast/scripts/gate opencv/cpu base/build branch/build >> "$GITHUB_STEP_SUMMARY"
-      - uses: actions/upload-artifact@v4
+      - uses: actions/upload-artifact@v6
         if: always()
         with:
           name: broadcasting

@@ -122,7 +122,7 @@ std::optional<Tensor> tensor_of(const onnx::TensorProto& data) {
     // Each listed number has an element in its low bytes, whatever the type of the list.
     const auto from = [&](const auto* first, int64_t count, int64_t stride) -> std::optional<Tensor> {
         if (count != element_count(*shape) || stride < type->bytes) return std::nullopt;
-        const Tensor tensor = Tensor::allocate(type->type, *shape);
+        Tensor tensor = Tensor::allocate(type->type, *shape);
         const int64_t piece = stride == type->bytes ? count * stride : type->bytes;
         for (int64_t i = 0; i * piece < count * type->bytes; ++i)
             std::memcpy(tensor.data.get() + i * piece, reinterpret_cast<const char*>(first) + i * stride, piece);
