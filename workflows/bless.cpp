@@ -186,8 +186,8 @@ Blessing bless_target(Observations& observed, const BlessOptions& options, const
         record_file.filename().string());
     const Changes changes = changes_in(results, baseline, verdict, explanation);
     Blessing blessing{file, to_text(result.expected), record_file, result.record, ""};
-    const bool unchanged = !baseline.borrowed && blessing.text == to_text(baseline.expected) &&
-                           result.newly_recorded == 0 && verdict.deviation_count() == 0;
+    const bool unchanged = !baseline.borrowed && blessing.text == to_text(baseline.expected) && exists(record_file) &&
+                           read_bytes(record_file) == result.record;
     std::string& message = blessing.message;
     message =
         fmt::format("{}: {} in {}{}\n", target.text(),
