@@ -108,9 +108,13 @@ private:
         // A few runs cannot show that an unstable case has settled.
         const bool keeps = !std::has_single_bit(allowed) || (seen_.widens && before != nullptr);
         Recorded now{static_cast<StatusSet>(keeps ? seen_.seen[row] | allowed : seen_.seen[row])};
-        if (const DefectNumber number = seen_.explanation.defect_of[row]; number != no_defect)
+        const bool is_steady = std::has_single_bit(now.statuses);
+        if (before != nullptr && !before->defect.empty() && (seen_.widens || !is_steady)) {
+            now.defect = before->defect;
+        } else if (const DefectNumber number = seen_.explanation.defect_of[row]; number != no_defect) {
             now.defect = seen_.explanation.list.defects[number].id;
-        if (std::has_single_bit(now.statuses)) {
+        }
+        if (is_steady) {
             const bool is_as_before = before != nullptr && before->statuses == now.statuses;
             // Results of bcast 0.1 have no causes, and a cause that once varied may do so again.
             now.cause = is_as_before && (kind.cause.empty() || before->varies()) ? before->cause : kind.cause;
@@ -118,14 +122,11 @@ private:
                 keeps && deviation_of({kind.status, kind.cause}, allowed, seen_.verdict.expected_cause(row));
             if (has_other_cause || of_varying_cause_.contains(seen_.explanation.defect_of[row])) now.cause = any_cause;
             if (!cause_matters(kind.status)) now.cause.clear();
-        } else if (before != nullptr && !before->defect.empty()) {
-            now.defect = before->defect;
         } else if (now.defect.empty()) {
             // Another row of the same case has the failure, unless only format 1 knew of it.
             if (line == nullptr || std::has_single_bit(line->statuses)) return;
             now.defect = defect_for_line(*line, row);
         }
-        if (seen_.widens && before != nullptr && !before->defect.empty()) now.defect = before->defect;
         result_.newly_recorded += before == nullptr && fresh_ids_.insert(hash_text(id)) ? 1 : 0;
         record_.set(id, now);
         if (line != nullptr && !now.defect.empty()) ++heirs_[line][now.defect];

@@ -94,7 +94,7 @@ Reproducer python_reproducer_for(const Staging& staging, const Target& target, s
         runs += "    })[0])\n";
     }
     const std::string judging = checks(staging, target, result);
-    const bool is_refusal = status == Status::runtime_error || status == Status::unsupported || status == Status::crash;
+    const bool gives_no_output = is_refusal(status) || status == Status::crash;
     result.program = fmt::format(
         R"(# {}.
 # Exits with 0 if that is so no longer, 1 if it is, and 125 if something else goes wrong.
@@ -133,7 +133,7 @@ except Exception as error:
         target.is_optimiser ? "import onnxruntime\n" : "",
         target.adapter->argument.empty() ? "" : '"' + target.adapter->argument + '"', loading(target), runs,
         !trials.back().expected ? 0
-        : is_refusal            ? 1
+        : gives_no_output       ? 1
                                 : 125,
         judging);
     return result;

@@ -110,9 +110,9 @@ public:
             one_line(replace_all(std::string(title), "\\", "/"), 300), engine_.filled("includes", blanks_),
             helpers(body), body, must_refuse ? "\"incompatible shapes were accepted\"" : "\"right\"",
             must_refuse ? 1 : 0,
-            must_refuse                                                                                   ? 0
-            : status == Status::runtime_error || status == Status::unsupported || status == Status::crash ? 1
-                                                                                                          : 125);
+            must_refuse                                     ? 0
+            : is_refusal(status) || status == Status::crash ? 1
+                                                            : 125);
         return std::move(result_);
     }
 

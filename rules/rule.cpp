@@ -28,7 +28,7 @@ bool Condition::accepts(const Value& value) const {
     if (std::holds_alternative<std::monostate>(value)) return false;
     if (relation == Relation::at_least) return value >= values.front();
     if (relation == Relation::at_most) return value <= values.front();
-    return (std::ranges::contains(values, value)) == (relation == Relation::one_of);
+    return std::ranges::contains(values, value) == (relation == Relation::one_of);
 }
 
 bool Rule::matches(const Case& item, std::string_view id) const {

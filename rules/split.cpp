@@ -91,7 +91,7 @@ bool Split::accepts(const Column& of, uint16_t code) const {
     if (is_absent(of, code)) return false;
     if (relation == Relation::at_least) return code >= codes.front();
     if (relation == Relation::at_most) return code <= codes.front();
-    return (std::ranges::contains(codes, code)) == (relation == Relation::one_of);
+    return std::ranges::contains(codes, code) == (relation == Relation::one_of);
 }
 
 Condition Split::condition(const CaseTable& table) const {

@@ -73,6 +73,11 @@ constexpr bool is_checked(Status status) {
     return status < Status::unsupported || status == Status::pass;
 }
 
+/// Whether the engine said that it will not run the case.
+constexpr bool is_refusal(Status status) {
+    return status == Status::runtime_error || status == Status::unsupported;
+}
+
 /// Whether the values were right, wherever they were computed.
 constexpr bool is_right(Status status) {
     return status == Status::pass || status == Status::fallback || status == Status::unproved;

@@ -8,17 +8,13 @@
 namespace bcast::opencv {
 namespace {
 
-bool is_among(const std::vector<std::string>& names, std::string_view name) {
-    return std::ranges::contains(names, name);
-}
-
 /// The layers that ran and did the node's work. None if that is not known.
 std::vector<std::string> layers_for(const LaunchesByLayer& launches, const std::vector<DumpedLayer>& dump,
                                     std::string_view node) {
     if (launches.contains(node)) return {std::string(node)};
     std::vector<std::string> layers;
     for (const DumpedLayer& box : dump) {
-        if (!is_among(box.names, node)) continue;
+        if (!std::ranges::contains(box.names, node)) continue;
         std::ranges::copy_if(box.names, std::back_inserter(layers),
                              [&](const std::string& name) { return launches.contains(name); });
     }
@@ -62,7 +58,7 @@ Placement placement_by_launch(const LaunchesByLayer& launches, const std::vector
         for (const Launch& launch : its) {
             rejected = rejected || !launch.accepted;
             const std::string kernel = launch.kernel + (launch.accepted ? "" : " (rejected)");
-            if (!is_among(kernels, kernel)) kernels.push_back(kernel);
+            if (!std::ranges::contains(kernels, kernel)) kernels.push_back(kernel);
         }
     }
     if (rejected) return {false, join(kernels, "+"), "the driver rejected a launch for the node", true};

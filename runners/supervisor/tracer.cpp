@@ -23,10 +23,6 @@ constexpr int steady_runs = 8;
 /// A longer one is no use in a command.
 constexpr size_t most_cases_named = 128;
 
-bool holds(const Net& net, const std::string& id) {
-    return std::ranges::contains(net, id);
-}
-
 /// What ended the last net, or the process after it. Nothing if the process did not get so far.
 const Outcome* end_of_last_net(const Attempt& attempt, const Company& company) {
     if (attempt.nets.size() != company.size()) return nullptr;
@@ -136,10 +132,10 @@ bool Tracer::follow_lead(const std::string& victim, const Sighting& sighting, co
     if (company.back().size() > 1 &&
         (history.back().size() == 1 || !fit_together(parse_case(victim), parse_case(lead_->victim))))
         return false;
-    if (!holds(company.back(), victim))
+    if (!std::ranges::contains(company.back(), victim))
         std::replace(company.back().begin(), company.back().end(), lead_->victim, victim);
     // Only a case that came after the one that does the damage can be its victim.
-    const auto has_culprit = [&](const Net& net) { return holds(net, company.front().front()); };
+    const auto has_culprit = [&](const Net& net) { return std::ranges::contains(net, company.front().front()); };
     if (lead_->harms_any_case && std::ranges::none_of(history, has_culprit)) return false;
     const auto still_fails = [&](const Company& some) { return harms(some, victim, sighting.outcome.status); };
     if (!still_fails(company)) return false;
@@ -185,13 +181,15 @@ void Tracer::trace_net(const Sighting& failure) {
     Company rest = sound_part(history);
     const auto fails_by_itself = [&](const std::string& id) { return may_be_chance(own_[positions_.at(id)]); };
     bool accounted_for = std::ranges::any_of(history.back(), fails_by_itself);
-    const auto keeps_last_net = [&] { return !rest.empty() && holds(history.back(), rest.back().back()); };
+    const auto keeps_last_net = [&] {
+        return !rest.empty() && std::ranges::contains(history.back(), rest.back().back());
+    };
     // What is left of the net must run cleanly too, or a known failure could hide another.
     while (keeps_last_net() && case_count(rest) > 1 && still_fails(rest)) {
         const Company least = least_company(rest, "", still_fails);
         blame_last_net(least, true);
         accounted_for = true;
-        rest = without(std::move(rest), [&](const std::string& id) { return holds(least.back(), id); });
+        rest = without(std::move(rest), [&](const std::string& id) { return std::ranges::contains(least.back(), id); });
     }
     if (budget_ <= 0 && keeps_last_net()) return blame_last_net(rest, true);
     if (accounted_for || (rest != history && still_fails(history))) return;

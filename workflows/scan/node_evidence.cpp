@@ -28,9 +28,7 @@ void leave_unchecked(NodeVerdict& verdict, const ModelNode& node, const Outcome*
 bool add_evidence(NodeVerdict& verdict, const ModelNode& node, const NodeEvidence& evidence) {
     const auto& [in_place, of_case, whole_runs, is_in_main_graph, may_fall_back] = evidence;
     const bool case_ran = of_case != nullptr && !is_left_out(of_case->status);
-    const bool is_refused_only_alone =
-        case_ran && whole_runs && is_in_main_graph &&
-        (of_case->status == Status::runtime_error || of_case->status == Status::unsupported);
+    const bool is_refused_only_alone = case_ran && whole_runs && is_in_main_graph && is_refusal(of_case->status);
     // The type of an inner tensor is the engine's own business.
     const bool case_counts = case_ran && of_case->status != Status::wrong_type &&
                              (in_place ? outweighs_place(*of_case) : !is_refused_only_alone);

@@ -11,10 +11,6 @@ bool is_pass(const std::optional<Outcome>& outcome) {
     return outcome && outcome->status == Status::pass;
 }
 
-bool is_refusal(const Outcome& outcome) {
-    return outcome.status == Status::runtime_error || outcome.status == Status::unsupported;
-}
-
 }  // namespace
 
 NodeJudge::NodeJudge(ModelRunner& runner, const ModelGraph& graph, Values inputs, bool whole_runs)
@@ -104,7 +100,7 @@ std::optional<Outcome> NodeJudge::check(const Site& site, const Names& edges) {
     }
     const Ran after = runner_.part(graph_, {site.result}, edges, values_);
     if (after.gave_outputs()) return check_node(graph_, site, operands, after.outputs.at(site.result), reading_);
-    const bool says_nothing = is_left_out(after.outcome.status) || (whole_runs_ && is_refusal(after.outcome));
+    const bool says_nothing = is_left_out(after.outcome.status) || (whole_runs_ && is_refusal(after.outcome.status));
     return says_nothing ? std::nullopt : std::optional(after.outcome);
 }
 
