@@ -49,6 +49,19 @@ def test_the_package_runs_and_serves_other_projects(prefix, tmp_path):
 
 
 @pytest.mark.slow
+def test_an_older_cxx_library_beside_an_engine_does_not_keep_its_worker_from_starting(prefix, tmp_path):
+    engine = tmp_path / "old"
+    engine.mkdir()
+    for name in ["libengine.so", "libstdc++.so.6.0.10"]:
+        shell("c++", "-shared", "-nostdlib", f"-Wl,-soname,{name}", "-xc++", "/dev/null", "-o", engine / name)
+    (engine / "libstdc++.so.6").symlink_to("libstdc++.so.6.0.10")
+    project = shutil.copytree(ROOT / "examples/new-engine", tmp_path / "project")
+    lists = project / "CMakeLists.txt"
+    lists.write_text(lists.read_text().replace("LIBRARIES", f"LIBRARIES {engine}/libengine.so"))
+    assert "Passed" in build_and_test(project, tmp_path / "build", f"-DCMAKE_PREFIX_PATH={prefix}")
+
+
+@pytest.mark.slow
 def test_fetch_content(tmp_path):
     name, tree = some_opencv()
     # The same source folder and flags as the main build's, so that ccache has every object.
