@@ -144,8 +144,11 @@ bool stretches_nothing(const VisitedNode& visited) {
 ModelNode describe_node(const VisitedNode& visited) {
     ModelNode node{visited.name, visited.node.op_type()};
     node.stretches_nothing = stretches_nothing(visited);
+    node.is_in_main_graph = visited.position >= 0;
+    node.is_folded = std::ranges::all_of(visited.inputs, &Known::constant);
     try {
-        if (node.stretches_nothing) throw InputError("only the whole model's run checks it");
+        if (node.stretches_nothing)
+            throw InputError("only a run of the whole model can check it, and none is known to have reached it");
         Case item = plain_case_of(visited);
         node.is_incompatible = !item.output_shape();
         if (node.is_incompatible) throw InputError(fmt::format("its shapes {} are incompatible", shapes_text(item)));

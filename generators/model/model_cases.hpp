@@ -20,6 +20,8 @@ struct ModelNode {
     std::string why_no_case = {};
     bool is_incompatible = false;    ///< Its operands cannot be broadcast together.
     bool stretches_nothing = false;  ///< For a node that the whole model's run is check enough of.
+    bool is_in_main_graph = false;
+    bool is_folded = false;  ///< It reads only constants, so an engine needs no device for it.
 };
 
 ModelNode describe_node(const VisitedNode& visited);

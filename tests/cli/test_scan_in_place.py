@@ -275,3 +275,32 @@ def test_arithmetic_on_extents_is_not_right_unless_the_model_ran(bcast):
     model = save(bcast, build(nodes, {"x": [2, 3]}, c=(3,), extents=[3, 2], one=[1]))
     assert "2 right" in bcast("scan", model, "-t", bcast.need(RUNTIME))
     assert "- Mul `shape`" in bcast("scan", model, "-t", bcast.need("ggml-0.12.0/cpu"), status=1)
+    assert "2 right" in bcast("scan", model, "--adapter", bcast.write("planted.py", ON_A_DEVICE), *HOST, PLANTED="none")
+
+
+def test_arithmetic_on_extents_in_a_branch_is_not_known_to_have_run(bcast):
+    def branch(name):
+        return helper.make_graph([node("Mul", "extents one", name)], name, [], [value(name, [2], TensorProto.INT64)])
+
+    choice = node("If", "flag", "shape", then_branch=branch("taken"), else_branch=branch("passed"))
+    nodes = [node("Add", "x c", "a"), choice, node("Reshape", "a shape", "y")]
+    model = build(nodes, {"x": [2, 3]}, c=(3,), extents=[3, 2], one=[1], flag=True)
+    assert re.search(r"- Mul `.*passed`", bcast("scan", save(bcast, model), "-t", bcast.need(RUNTIME), status=1))
+
+
+def test_a_product_that_has_no_case_is_not_proved_to_run_on_a_device(bcast):
+    nodes = [node("Cast", "x", "q", to=TensorProto.UINT8), node("MatMulInteger", "q w", "p")]
+    model = build([*nodes, node("Cast", "p", "y", to=TensorProto.FLOAT)], {"x": [2, 3]}, w=np.ones([3, 4], np.uint8))
+    assert "1 right" in bcast("scan", save(bcast, model), "-t", bcast.need(RUNTIME))
+    adapter = ["--adapter", bcast.write("planted.py", ON_A_DEVICE), *HOST]
+    assert "**unproved**" in bcast("scan", "model.onnx", *adapter, PLANTED="none", status=1)
+
+
+def test_an_output_of_strings_does_not_keep_the_others_from_being_compared(bcast):
+    bcast.need(RUNTIME)
+    nodes = [node("Add", "x c", "a"), node("Cast", "a", "text", to=TensorProto.STRING), node("Abs", "a", "y")]
+    model = build(nodes, {"x": [2, 3]}, c=np.float32([600, 700, 800]))
+    model.graph.output.append(value("text", [2, 3], TensorProto.STRING))
+    adapter = ["--adapter", bcast.write("planted.py", PLANTED), *HOST]
+    assert "first part at Abs `y`" in bcast("scan", save(bcast, model), *adapter, PLANTED="Abs", status=1)
+    assert "Its result agrees" in bcast("scan", "model.onnx", *adapter, PLANTED="none")

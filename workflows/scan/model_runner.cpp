@@ -2,8 +2,6 @@
 
 #include <fmt/core.h>
 
-#include <algorithm>
-
 #include "defects/staging.hpp"
 #include "runners/protocol/model_call.hpp"
 #include "runners/supervisor/machine.hpp"
@@ -41,13 +39,14 @@ Ran ModelRunner::whole(const ModelGraph& graph, const Values& values) {
     const bool needs_copy = target_.adapter && !graph.file.weight_files().empty();
     Ran ran = run(graph, {graph.file.outline(), graph.inputs, graph.outputs}, values,
                   needs_copy ? Path() : graph.file.path());
-    // Sequences, maps and strings are a model's own business.
+    if (ran.outcome.status != Status::wrong_type) return ran;
+    // Sequences, maps and strings are a model's own business, but they keep its other outputs from being read.
+    std::vector<std::string> numeric = graph.outputs;
     const auto is_of_other_kind = [&](const std::string& name) {
         return find_onnx_type(graph.known(name).type) == nullptr;
     };
-    if (ran.outcome.status == Status::wrong_type && std::ranges::any_of(graph.outputs, is_of_other_kind))
-        ran.outcome = {};
-    return ran;
+    if (std::erase_if(numeric, is_of_other_kind) == 0) return ran;
+    return numeric.empty() ? Ran{{}, {}, ran.time} : part(graph, numeric, {}, values);
 }
 
 Ran ModelRunner::part(const ModelGraph& graph, const std::vector<std::string>& outputs, const Names& edges,

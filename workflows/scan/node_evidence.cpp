@@ -26,26 +26,27 @@ void leave_unchecked(NodeVerdict& verdict, const ModelNode& node, const Outcome*
 }  // namespace
 
 bool add_evidence(NodeVerdict& verdict, const ModelNode& node, const NodeEvidence& evidence) {
-    const auto& [in_place, of_case, whole_runs, is_in_main_graph, may_fall_back] = evidence;
+    const auto& [in_place, of_case, runs_in_model, may_fall_back] = evidence;
     const bool case_ran = of_case != nullptr && !is_left_out(of_case->status);
-    const bool is_refused_only_alone = case_ran && whole_runs && is_in_main_graph && is_refusal(of_case->status);
+    const bool is_refused_only_alone = case_ran && runs_in_model && is_refusal(of_case->status);
     // The type of an inner tensor is the engine's own business.
     const bool case_counts = case_ran && of_case->status != Status::wrong_type &&
                              (in_place ? outweighs_place(*of_case) : !is_refused_only_alone);
     const bool place_fails = in_place && is_failure(in_place->status);
     const bool is_judged = in_place || (case_ran && !is_refused_only_alone);
+    const bool is_checked_by_whole = node.stretches_nothing && runs_in_model;
     if (place_fails) {
         keep_worst(verdict, *in_place, true, node.closer_id);
     } else if (case_counts) {
         keep_worst(verdict, *of_case, false, node.id);
-    } else if (is_judged && may_fall_back && !node.stretches_nothing) {
+    } else if ((is_judged || is_checked_by_whole) && may_fall_back) {
         const std::string why = case_ran ? "its case fails" : "it has none that runs";
         keep_worst(verdict, {Status::unproved, "only a case shows where a node runs, and " + why}, false, "");
     }
     if (in_place) return case_ran && is_failure(of_case->status) && !case_counts && !place_fails;
     if (is_judged) {
         verdict.by_case_alone = true;
-    } else if (!(node.stretches_nothing && whole_runs)) {
+    } else if (!is_checked_by_whole) {
         leave_unchecked(verdict, node, of_case);
     }
     return false;

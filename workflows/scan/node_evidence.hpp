@@ -9,8 +9,7 @@ namespace bcast {
 struct NodeEvidence {
     std::optional<Outcome> in_place;
     const Outcome* of_case;  ///< Null if it has no case.
-    bool whole_runs;
-    bool is_in_main_graph;
+    bool runs_in_model;      ///< The whole model ran, and the node is in no body that it may have passed by.
     bool may_fall_back;
 };
 

@@ -61,16 +61,12 @@ TargetScan scan_target(const ModelToScan& model, const Target& target, const Sca
         };
         if (visit.failure) visit.failure->has_seeded_integers = std::ranges::any_of(graph->inputs, is_guessed);
         if (!scanned.whole) scanned.whole = visit.failure;
-        std::vector<const Site*> site_of(graph->nodes.size());
-        for (const Site& site : graph->sites) site_of[site.listed] = &site;
         for (size_t i = 0; i < graph->nodes.size(); ++i) {
             const ModelNode& node = graph->nodes[i];
-            const bool is_folded = site_of[i] != nullptr && graph->known(site_of[i]->result).constant;
             const NodeEvidence evidence{.in_place = visit.in_place[i],
                                         .of_case = cases.outcome_of(node.id),
-                                        .whole_runs = visit.whole.gave_outputs(),
-                                        .is_in_main_graph = site_of[i] != nullptr,
-                                        .may_fall_back = !target.name.device.starts_with("cpu") && !is_folded};
+                                        .runs_in_model = visit.whole.gave_outputs() && node.is_in_main_graph,
+                                        .may_fall_back = !target.name.device.starts_with("cpu") && !node.is_folded};
             if (add_evidence(scanned.nodes[i], node, evidence)) overruled.insert(node.id);
         }
         result.outputs.push_back(std::move(visit.whole.outputs));
