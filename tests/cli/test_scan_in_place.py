@@ -250,6 +250,9 @@ def load(model, device):
     evaluator = onnx.reference.ReferenceEvaluator(model)
     if FAULT == "refuses cases" and "out" in evaluator.output_names:
         raise ValueError("refused")
+    ops = {each.op_type for each in onnx.load_from_string(model).graph.node}
+    if FAULT == "refuses a cut" and "Abs" in ops and "Cast" not in ops:
+        raise ValueError("refused")
     def run(inputs):
         outputs = evaluator.run(None, inputs)
         is_spoiled = FAULT == "complex" and evaluator.output_names == ["y"]
@@ -304,3 +307,14 @@ def test_an_output_of_strings_does_not_keep_the_others_from_being_compared(bcast
     adapter = ["--adapter", bcast.write("planted.py", PLANTED), *HOST]
     assert "first part at Abs `y`" in bcast("scan", save(bcast, model), *adapter, PLANTED="Abs", status=1)
     assert "Its result agrees" in bcast("scan", "model.onnx", *adapter, PLANTED="none")
+
+
+def test_a_model_with_an_output_of_strings_is_not_called_refused_for_a_cut_of_it(bcast):
+    bcast.need(RUNTIME)
+    nodes = [node("Add", "x c", "a"), node("Cast", "a", "text", to=TensorProto.STRING), node("Abs", "a", "y")]
+    model = build(nodes, {"x": [2, 3]}, c=(3,))
+    model.graph.output.append(value("text", [2, 3], TensorProto.STRING))
+    adapter = ["--adapter", bcast.write("planted.py", ON_A_DEVICE), *HOST]
+    output = bcast("scan", save(bcast, model), *adapter, PLANTED="refuses a cut")
+    assert "The whole model runs" in output
+    assert "Its result agrees" not in output

@@ -46,7 +46,11 @@ Ran ModelRunner::whole(const ModelGraph& graph, const Values& values) {
         return find_onnx_type(graph.known(name).type) == nullptr;
     };
     if (std::erase_if(numeric, is_of_other_kind) == 0) return ran;
-    return numeric.empty() ? Ran{{}, {}, ran.time} : part(graph, numeric, {}, values);
+    Ran readable = numeric.empty() ? Ran() : part(graph, numeric, {}, values);
+    // The whole has run, so a refusal is the cut's doing.
+    if (is_refusal(readable.outcome.status)) readable.outcome = {};
+    readable.time = ran.time;
+    return readable;
 }
 
 Ran ModelRunner::part(const ModelGraph& graph, const std::vector<std::string>& outputs, const Names& edges,
